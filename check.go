@@ -9,6 +9,7 @@ import (
 
 	"github.com/skep/skep/internal/diag/option"
 	"github.com/skep/skep/internal/feed"
+	"github.com/skep/skep/internal/sniff"
 	"github.com/skep/skep/report"
 )
 
@@ -97,6 +98,7 @@ func (o CheckOptions) run(ctx context.Context, in Input, to Target, refusal erro
 
 func (o CheckOptions) check(ctx context.Context, in Input, to Target) (_ *report.Verdict, err error) {
 	options := o.forFeed(to)
+	options.Hints = sniff.Hints(in.Layout)
 	if options.MaxRejects, err = feed.ParseTolerance(o.MaxRejects.String()); err != nil {
 		return nil, usagef("%s: %w", option.MaxRejects, err)
 	}

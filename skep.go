@@ -16,6 +16,7 @@ import (
 	"slices"
 
 	_ "github.com/skep/skep/internal/fileformat/builtin" // registers the file formats
+	"github.com/skep/skep/internal/sniff"
 
 	"github.com/skep/skep/internal/diag/quote"
 	"github.com/skep/skep/internal/feed"
@@ -106,6 +107,8 @@ type Input struct {
 	Paths []string
 	// DDL names a file with a CREATE TABLE. Without it the table is named t, and its layout is guessed as by [Sniff].
 	DDL string
+	// Layout helps that guess.
+	Layout Layout
 }
 
 // OpenFiles starts a session with no warehouse, in which each input is a table that queries can read in place.
@@ -132,7 +135,7 @@ func OpenFiles(ctx context.Context, inputs []Input, options Options) (*Session, 
 }
 
 func (s *Session) attach(ctx context.Context, input Input) error {
-	in, err := feed.Open(ctx, s.session, input.DDL, input.Paths)
+	in, err := feed.Open(ctx, s.session, input.DDL, input.Paths, sniff.Hints(input.Layout))
 	if err != nil {
 		return err
 	}

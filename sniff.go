@@ -7,14 +7,15 @@ import (
 	"github.com/skep/skep/internal/diag/option"
 	"github.com/skep/skep/internal/feed"
 	"github.com/skep/skep/internal/sniff"
-	"github.com/skep/skep/internal/value/charset"
 )
 
 // SniffOptions configure [Sniff]. The zero value is valid.
 type SniffOptions struct {
 	Options
 
-	// Encoding names the charset. By default it is that of the byte-order mark, or else a guess.
+	// Layout is what you know of the files.
+	Layout Layout
+	// Encoding is short for Layout.Encoding.
 	Encoding string
 	// Table is the name in the DDL. By default it is the file's.
 	Table string
@@ -34,17 +35,12 @@ func Sniff(ctx context.Context, path string, options SniffOptions) (ddl string, 
 	if options.Limit < 0 {
 		return "", nil, usagef("%s cannot be negative", option.Limit)
 	}
-	inner := sniff.Options{Limit: options.Limit}
-	if options.Encoding != "" {
-		if inner.Charset, err = charset.Lookup(options.Encoding); err != nil {
-			return "", nil, usagef("%w", err)
-		}
-	}
+	options.Layout.Encoding = cmp.Or(options.Layout.Encoding, options.Encoding)
 
 	s, err := open("", options.Options, nil)
 	if err != nil {
 		return "", nil, err
 	}
-	ddl, doubts, err = feed.Sniff(ctx, s.session, path, options.Table, inner)
+	ddl, doubts, err = feed.Sniff(ctx, s.session, path, options.Table, sniff.Hints(options.Layout), options.Limit)
 	return ddl, doubts, exported(cmp.Or(err, s.Close()))
 }

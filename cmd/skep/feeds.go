@@ -28,6 +28,7 @@ type checkFlags struct {
 	sessionFlags
 	check      skep.CheckOptions
 	target     skep.Target
+	layout     skep.Layout
 	ddl, toDDL oneFile
 	queries    []string
 	job        string
@@ -72,6 +73,7 @@ func (f *checkFlags) add(command *cobra.Command) {
 	flags.StringVar(&f.check.Rejects, "rejects", "",
 		"write each problem and its record to this `FILE`, as JSON Lines that only you may read")
 	flags.StringVar(&f.check.Report, "report", "", "write the verdict to this `FILE`, as JSON")
+	addLayoutFlags(command, &f.layout)
 	f.sessionFlags.add(flags)
 	command.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		f.check.Report = cmp.Or(f.check.Report, reportFlag(os.Args))
@@ -117,7 +119,7 @@ func (f *checkFlags) run(command *cobra.Command, files []string) error {
 		return err
 	}
 
-	in, converts := skep.Input{Paths: files, DDL: f.ddl.name}, command.Name() == "convert"
+	in, converts := skep.Input{Paths: files, DDL: f.ddl.name, Layout: f.layout}, command.Name() == "convert"
 	var verdict *verdicts.Verdict
 	err = f.progress.during(func() (err error) {
 		if converts {
@@ -244,6 +246,7 @@ func newConvert() *cobra.Command {
 func newQuery() *cobra.Command {
 	var f scriptFlags
 	var ddls []string
+	var layout skep.Layout
 	command := &cobra.Command{
 		Use:   "query [--ddl t.hql] FILE... -e SQL",
 		Short: "Run SQL on files in place, with no warehouse",
@@ -267,7 +270,7 @@ func newQuery() *cobra.Command {
 			}
 
 			inputs := make([]skep.Input, max(len(ddls), 1))
-			inputs[0].Paths = files
+			inputs[0].Paths, inputs[0].Layout = files, layout
 			for i, ddl := range ddls {
 				inputs[i].DDL = ddl
 			}
@@ -279,6 +282,7 @@ func newQuery() *cobra.Command {
 		},
 	}
 	command.Flags().StringArrayVar(&ddls, "ddl", nil, ddlHelp+"; repeat it for more tables")
+	addLayoutFlags(command, &layout)
 	f.add(command)
 	return command
 }

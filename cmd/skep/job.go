@@ -66,7 +66,7 @@ func readJob(file string) (*job, error) {
 			return nil, j.errorf("%s has a number with a point; put it in quotes, so that its digits stay as they are",
 				console.Quote(given))
 		}
-		if isTable(document[given]) && key != "partition" && !slices.Contains(pairKeys, key) {
+		if isTable(document[given]) && key != "partition" && key != "type" && !slices.Contains(pairKeys, key) {
 			return nil, j.errorf("%s cannot be a table; write each flag at the top, as name = value", console.Quote(given))
 		}
 		j.values[key] = textsOf(document[given])
@@ -192,7 +192,7 @@ func (j *job) set(flags *pflag.FlagSet, key string, options skep.Options) error 
 	if err != nil {
 		return err
 	}
-	if _, isList := flag.Value.(pflag.SliceValue); !isList && len(values) != 1 {
+	if _, isList := flag.Value.(pflag.SliceValue); !isList && key != "type" && len(values) != 1 {
 		return j.errorf("%s takes one value", key)
 	}
 	for _, value := range values {

@@ -30,13 +30,10 @@ func newSniff() *cobra.Command {
 			return sniff(command, args[0], options, limit)
 		},
 	}
-	command.Flags().StringVar(&options.Encoding, "encoding", "",
-		"the `NAME` of the file's charset (default that of its byte-order mark, or else a guess)")
+	addLayoutFlags(command, &options.Layout)
 	command.Flags().StringVar(&options.Table, "table", "", "the `NAME` of the table (default the file's)")
 	command.Flags().StringVar(&limit, "limit", "",
 		"test the guess on this `SIZE` of each file's text, such as 100MB, or on all (default 1GiB)")
-	completeFlag(command, "encoding",
-		"UTF-8", "GBK", "GB18030", "Big5", "Shift_JIS", "EUC-KR", "UTF-16", "ISO-8859-1", "windows-1252")
 	return command
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/skep/skep/internal/fileformat/datasource"
 	"github.com/skep/skep/internal/fs/storage"
 	"github.com/skep/skep/internal/session"
+	"github.com/skep/skep/internal/sniff"
 )
 
 // Options say what a check requires, and what it writes. Each file name may be empty, or Standard.
@@ -26,10 +27,13 @@ type Options struct {
 	Control         string    // the file whose fields conditions can use
 	Rejects, Report string
 	Wait            time.Duration // for the inputs and the control file to arrive
+	Hints           sniff.Hints
 	Target          Target
 	Recorder        *Recorder // may be nil in Check
 	Stdout          io.Writer
 	Terminal        bool // Stdout is a terminal
+
+	isQuery bool // the files are not checked
 }
 
 // checker is one run over the input. It reaches a verdict, which decides whether the outputs are published.
@@ -55,27 +59,65 @@ func (in *Input) Check(ctx context.Context, options Options) (verdict *Verdict, 
 		return nil, err
 	}
 
-	err = in.session.Do(ctx, func(job *session.Job) error {
+	verdict, err = in.check(ctx, options, query)
+	isSurprised := errors.Is(err, datasource.ErrSurprise)
+	if !isSurprised && !errors.Is(err, errMayLackColumns) {
+		return verdict, err
+	}
+
+	// Nothing has been published, so the run can start again.
+	if err = in.session.Do(ctx, func(job *session.Job) error { return in.guess.Survey(job.Env(), isSurprised) }); err != nil {
+		return nil, err
+	}
+	if query != nil {
+		query = &conversionQuery{ParsedQuery: query.ParsedQuery}
+	}
+	return in.check(ctx, options, query)
+}
+
+// errMayLackColumns stands for a mistake that may be none once the whole input has given its columns.
+var errMayLackColumns = errors.New("the sample may lack a column")
+
+func (in *Input) check(ctx context.Context, options Options, query *conversionQuery) (verdict *Verdict, _ error) {
+	err := in.session.Do(ctx, func(job *session.Job) error {
 		c := &checker{Options: options, job: job}
 		c.verdict = &Verdict{keepsRejects: options.Rejects != ""}
 		c.drafts = &drafts{job: job, stdout: options.Stdout}
 		defer c.close()
 		if err := c.prepare(in, query); err != nil {
-			return err
+			return in.blameSample(err)
 		}
 
 		stopErr := panics.Run(c.run)
 		if cancelled := context.Cause(ctx); cancelled != nil {
 			return cancelled
 		}
+		if errors.Is(stopErr, datasource.ErrSurprise) {
+			return stopErr
+		}
 		if _, restarts := errors.AsType[*catalog.Restart](stopErr); restarts {
 			// The input may have been a pipe, so the job cannot start again by itself.
 			stopErr = storage.Unreachable(errors.New("a table that the query reads has just been changed; run this again"))
+		}
+
+		if in.guess != nil {
+			in.guess.Tell(job.Env())
 		}
 		verdict = c.verdict
 		return c.conclude(stopErr)
 	})
 	return verdict, err
+}
+
+// blameSample returns errMayLackColumns in place of a mistake that a column which the sample lacks could explain.
+func (in *Input) blameSample(err error) error {
+	_, isMistake := errors.AsType[UsageError](err)
+	_, isAboutPlace := errors.AsType[commit.Refusal](err)
+	_, restarts := errors.AsType[*catalog.Restart](err)
+	if isMistake && !isAboutPlace && !restarts && in.guess != nil && in.guess.MayGrow() {
+		return errMayLackColumns
+	}
+	return err
 }
 
 // close removes whatever has not been published.

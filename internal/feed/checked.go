@@ -21,8 +21,10 @@ import (
 type checkedInput struct {
 	*Input
 	env    *table.Env
-	format *table.Format
-	eval   *evaluator
+	format *table.Format // of the first file
+	// formats has that of each file, by its location, if they were guessed.
+	formats map[string]*table.Format
+	eval    *evaluator
 
 	columns []schema.Column // those of the files, and then those that their folders give
 	rules   []*rule
@@ -33,19 +35,33 @@ type checkedInput struct {
 	isLoaded       bool            // into a table that has a ledger
 }
 
-func newCheckedInput(in *Input, job *session.Job, storing bool) (*checkedInput, error) {
+func newCheckedInput(in *Input, job *session.Job, storing bool) (_ *checkedInput, err error) {
 	env := *job.Env()
 	env.Strict = false // the check counts problems, so the scan must not stop at one
 	env.Storing = storing
 
-	format, err := env.Format(catalog.Plain(in.table.Columns), in.table.Storage, fileformat.Reading)
-	if err != nil {
-		return nil, err
-	}
-	return &checkedInput{
-		Input: in, env: &env, format: format, eval: &evaluator{session: in.session, job: job},
+	c := &checkedInput{
+		Input: in, env: &env, eval: &evaluator{session: in.session, job: job},
 		columns: catalog.Plain(in.table.AllColumns()), digests: map[string]bool{},
-	}, nil
+	}
+	if in.guess == nil {
+		c.format, err = env.Format(catalog.Plain(in.table.Columns), in.table.Storage, fileformat.Reading)
+		return c, err
+	}
+
+	c.formats = map[string]*table.Format{}
+	open := in.guess.Formats(&env)
+	for _, entry := range in.entries {
+		if c.formats[entry.Location], err = open(entry); err != nil {
+			return nil, err
+		}
+	}
+	c.format = c.formatOf(0)
+	return c, nil
+}
+
+func (c *checkedInput) formatOf(index int) *table.Format {
+	return cmp.Or(c.formats[c.entries[index].Location], c.format)
 }
 
 func (c *checkedInput) skips() (header, footer int) { return datasource.Skips(c.format.Format) }
@@ -108,7 +124,7 @@ func (in *Input) fileName(index int) string { return escapeForJSON(in.entries[in
 func (c *checkedInput) readAhead(index int, which string) ([]string, error) {
 	env := *c.env
 	env.Meter = nil
-	scan := c.format.Scan(env.Files(c.store, c.entries[index:index+1]), datasource.ScanRequest{Ordered: true, Threads: env.Threads})
+	scan := c.formatOf(index).Scan(env.Files(c.store, c.entries[index:index+1]), datasource.ScanRequest{Ordered: true, Threads: env.Threads})
 	defer scan.Close()
 	for cursor := scan.NewCursor(); ; {
 		batch, err := cursor.Next()

@@ -23,8 +23,17 @@ type copyingStore struct {
 // keep marks some files as ones that will be read again.
 func (s *copyingStore) keep(entries ...storage.Entry) {
 	for _, entry := range entries {
-		if isPipe(entry.Location) || storage.IsRemote(entry.Location) {
+		if entry.IsPipe() || storage.IsRemote(entry.Location) {
 			s.copies.LoadOrStore(entry.Location, sync.OnceValues(func() (string, error) { return s.copy(entry.Location) }))
+		}
+	}
+}
+
+// keepUnrepeatable is keep for only those files that a second reading would not get.
+func (s *copyingStore) keepUnrepeatable(entries ...storage.Entry) {
+	for _, entry := range entries {
+		if entry.IsPipe() || storage.AbilitiesAt(entry.Location).MayDeliverOnce {
+			s.keep(entry)
 		}
 	}
 }

@@ -26,6 +26,9 @@ func (in *Input) inferTable(env *table.Env, provider fileformat.Provider) (err e
 	if !hasSchema {
 		return in.guessTable(&quiet)
 	}
+	if err = in.refuseHints("the files hold their own schema"); err != nil {
+		return err
+	}
 
 	inferred, err := evolve.InferSchema(env.Context, reader, quiet.Files(in.store, in.entries))
 	if err != nil {
@@ -53,14 +56,15 @@ func guessSchema(ctx context.Context, reader fileformat.SchemaReader, files []da
 		return nil, err
 	}
 
-	guess := &sniff.Guess{StoredAs: reader.Info().Name(), Columns: inferred.Columns, Notes: inferred.Notes}
+	guess := &sniff.Guess{StoredAs: reader.Info().Name(), Columns: inferred.Columns}
+	guess.Notes = inferred.Notes
 	if inferred.Partial != "" {
 		guess.Notes = append(guess.Notes, inferred.Partial)
 		guess.Properties = map[string]string{fileformat.OptionalColumns: "true"}
 	}
 	for _, column := range inferred.Columns {
 		if err := inferred.Unreadable[column.Name]; err != nil {
-			guess.Doubts = append(guess.Doubts, err.Error())
+			guess.Doubts = append(guess.Doubts, sniff.Doubt{Text: err.Error()})
 		}
 	}
 	return guess, nil
@@ -69,8 +73,16 @@ func guessSchema(ctx context.Context, reader fileformat.SchemaReader, files []da
 // formatBySignature returns the format that the first file with any bytes starts like, or nil. Hive gives its files no extension.
 func (in *Input) formatBySignature() (fileformat.Provider, error) {
 	entry := in.firstWithBytes()
-	in.store.keep(entry)
+	in.store.keepUnrepeatable(entry)
 	return bySignature(in.ctx, entry, in.store)
+}
+
+// refuseHints fails if the user has given any, since they would have no effect.
+func (in *Input) refuseHints(why string) error {
+	if given := in.sniffing.Given(); given != nil {
+		return Usagef("%s is for text whose layout is guessed, and %s; drop it", given[0], why)
+	}
+	return nil
 }
 
 func bySignature(ctx context.Context, entry storage.Entry, store storage.Store) (fileformat.Provider, error) {

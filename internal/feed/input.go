@@ -16,6 +16,7 @@ import (
 	"github.com/skep/skep/internal/fileformat"
 	"github.com/skep/skep/internal/fs/storage"
 	"github.com/skep/skep/internal/session"
+	"github.com/skep/skep/internal/sniff"
 	"github.com/skep/skep/internal/table"
 	"github.com/skep/skep/schema"
 )
@@ -39,7 +40,8 @@ type Input struct {
 	session *session.Session
 	store   *copyingStore
 	table   *catalog.Table // its partition keys are those that folders give
-	entries []storage.Entry
+	listed  []listedFile
+	entries []storage.Entry // those of them that are to be read
 	// partitions has the name of each entry's partition, which is "" if the table has no keys.
 	partitions []string
 	trees      map[string]*commit.Tree // those that are locked for reading, by root
@@ -48,23 +50,39 @@ type Input struct {
 	isDeclared bool // by a DDL of its own
 	// control has the fields of the control file once that has been read, for a job that starts again.
 	control []string
+
+	sniffing   sniff.Options
+	guess      *guess // nil unless the files are text with no DDL
+	isAttached bool
+}
+
+func newInput(ctx context.Context, s *session.Session, hints sniff.Hints) (*Input, error) {
+	options, err := sniff.NewOptions(hints)
+	return &Input{ctx: ctx, session: s, sniffing: options}, hintsAsUsage(err)
 }
 
 // Open reads the DDL in a file, and finds the files that the paths or patterns name. With no paths it uses the table's
 // location. With no DDL the table is named t, and is found from the files. The caller must close the input.
-func Open(ctx context.Context, s *session.Session, ddl string, paths []string) (*Input, error) {
-	return Options{}.Open(ctx, s, ddl, paths)
+func Open(ctx context.Context, s *session.Session, ddl string, paths []string, hints sniff.Hints) (*Input, error) {
+	return Options{Hints: hints, isQuery: true}.Open(ctx, s, ddl, paths)
 }
 
 // Open is like the function [Open], for files that are to be checked, and leaves out the control file. If there is no
 // DDL, and the target is a text table of the session's catalog, that describes them. An extract has no files.
 func (o Options) Open(ctx context.Context, s *session.Session, ddl string, paths []string) (_ *Input, err error) {
-	in := &Input{ctx: ctx, session: s, isDeclared: ddl != ""}
+	in, err := newInput(ctx, s, o.Hints)
+	if err != nil {
+		return nil, err
+	}
+	in.isDeclared, in.sniffing.ForCheck = ddl != "", !o.isQuery
 	if ddl == "" && len(paths) == 0 && o.Target.Query != "" {
-		return in, in.openNothing(o)
+		return in, cmp.Or(in.refuseHints("no file is named"), in.openNothing(o))
 	}
 
 	if ddl != "" {
+		if err = in.refuseHints("the DDL gives this one's"); err != nil {
+			return nil, err
+		}
 		if in.table, err = declare(ctx, s, ddl); err != nil {
 			return nil, err
 		}
@@ -124,7 +142,7 @@ func (in *Input) describeBy(job *session.Job, t Target) error {
 		return err
 	}
 
-	if resolved.Info.IsDefault {
+	if resolved.Info.IsDefault && in.sniffing.Given() == nil {
 		job.Env().Notice(fmt.Sprintf(
 			"text is read in the layout of %s; %s gives another", quote.Visible(into.FullName()), option.DDL))
 		in.table = &catalog.Table{Database: into.Database, Name: into.Name, Columns: into.Columns, Storage: into.Storage}
@@ -181,10 +199,15 @@ func (in *Input) find(job *session.Job, paths []string, notData string) ([]liste
 	if location, err := storage.Resolve(notData); err == nil && notData != "" && len(files) > 1 {
 		files = slices.DeleteFunc(files, func(file listedFile) bool { return file.Location == location })
 	}
-	for _, file := range files {
-		in.entries = append(in.entries, file.Entry)
-	}
+	in.listed, in.entries = files, entriesOf(files)
 	return files, in.checkRemoteTrees(env)
+}
+
+func entriesOf(files []listedFile) (entries []storage.Entry) {
+	for _, file := range files {
+		entries = append(entries, file.Entry)
+	}
+	return entries
 }
 
 // commonFormat returns the format whose extension every file has, or nil.
@@ -231,8 +254,14 @@ func (in *Input) Attach() error {
 	for i, entry := range in.entries {
 		files[in.partitions[i]] = append(files[in.partitions[i]], entry)
 	}
-	if err := in.session.Attach(in.table, in.store, files); err != nil {
+
+	var guessed session.Guess
+	if in.guess != nil {
+		guessed = in.guess
+	}
+	if err := in.session.Attach(in.table, in.store, files, guessed); err != nil {
 		return UsageError{err}
 	}
+	in.isAttached = true
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/skep/skep/internal/diag/quote"
 	"github.com/skep/skep/internal/fileformat"
 	"github.com/skep/skep/internal/fileformat/datasource"
+	"github.com/skep/skep/internal/table"
 	"github.com/skep/skep/internal/table/hive"
 	"github.com/skep/skep/internal/value/vec"
 	"github.com/skep/skep/schema"
@@ -32,6 +33,7 @@ type fileReader struct {
 	*pass
 	index   int // in entries
 	name    string
+	format  *table.Format
 	scan    datasource.FileScanner
 	cursor  datasource.Cursor
 	file    *FileVerdict
@@ -61,7 +63,7 @@ type problem struct {
 }
 
 func (c *pass) newFileReader(index int, file datasource.File, threads int) *fileReader {
-	r := &fileReader{pass: c, index: index, name: file.Name, isEmpty: file.Size == 0, valid: schema.NewBatch(c.columns)}
+	r := &fileReader{pass: c, index: index, name: file.Name, format: c.formatOf(index), isEmpty: file.Size == 0, valid: schema.NewBatch(c.columns)}
 	r.file = &FileVerdict{File: escapeForJSON(file.Name), Name: c.fileName(index)}
 	r.keys = hive.KeyValues(c.table.PartitionKeys, c.partitions[index:index+1]).Vectors
 	r.measure = c.newMeasure()
@@ -73,7 +75,7 @@ func (c *pass) newFileReader(index int, file datasource.File, threads int) *file
 		_, request.WithRecords = c.format.Format.(datasource.Framed)
 		request.OnProblem = r.hold
 	}
-	r.scan = c.format.Scan([]datasource.File{r.measure.wrap(file)}, request)
+	r.scan = r.format.Scan([]datasource.File{r.measure.wrap(file)}, request)
 	r.cursor = r.scan.NewCursor()
 	return r
 }

@@ -47,10 +47,10 @@ func (l *load) digestRecipe() string {
 	)
 }
 
-// layoutWords describes the DDL. There are none for a guess, which depends on the files that come along.
+// layoutWords describes the DDL, or else the hints. There are none for the guess, which depends on the files that come along.
 func (in *Input) layoutWords() (words []string) {
 	if !in.isDeclared {
-		return nil
+		return in.sniffing.Words()
 	}
 
 	for _, column := range in.table.Columns {

@@ -16,14 +16,18 @@ import (
 
 // Sniff guesses the DDL of the files that a path names, as a query of them would. The table's name may be empty.
 func Sniff(
-	ctx context.Context, s *session.Session, path, table string, options sniff.Options,
+	ctx context.Context, s *session.Session, path, table string, hints sniff.Hints, limit int64,
 ) (ddl string, doubts []string, err error) {
-	in := &Input{ctx: ctx, session: s}
+	in, err := newInput(ctx, s, hints)
+	if err != nil {
+		return "", nil, err
+	}
 	defer in.Close()
+	in.sniffing.Limit = limit
 
 	var guess *sniff.Guess
 	err = s.Do(ctx, func(job *session.Job) (err error) {
-		guess, err = in.sniffWithKeys(job, path, options)
+		guess, err = in.sniffWithKeys(job, path)
 		return err
 	})
 	if err != nil {
@@ -33,17 +37,20 @@ func Sniff(
 	if path == Standard {
 		path = ""
 	}
-	return guess.DDL(cmp.Or(table, sniff.TableName(path)), path), guess.Doubts, nil
+	for _, doubt := range guess.Doubts {
+		doubts = append(doubts, doubt.String())
+	}
+	return guess.DDL(cmp.Or(table, sniff.TableName(path)), path), doubts, nil
 }
 
-func (in *Input) sniffWithKeys(job *session.Job, path string, options sniff.Options) (*sniff.Guess, error) {
+func (in *Input) sniffWithKeys(job *session.Job, path string) (*sniff.Guess, error) {
 	env := job.Env()
 	files, err := in.find(job, []string{path}, "")
 	if err != nil {
 		return nil, err
 	}
 
-	guess, err := in.sniff(env, options)
+	guess, err := in.sniff(env)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +65,7 @@ func (in *Input) sniffWithKeys(job *session.Job, path string, options sniff.Opti
 	return guess, nil
 }
 
-func (in *Input) sniff(env *table.Env, options sniff.Options) (_ *sniff.Guess, err error) {
+func (in *Input) sniff(env *table.Env) (_ *sniff.Guess, err error) {
 	provider := commonFormat(in.entries)
 	if provider == nil && (len(in.entries) > 1 || !in.entries[0].IsPipe()) {
 		if provider, err = bySignature(in.ctx, in.firstWithBytes(), in.store); err != nil {
@@ -66,11 +73,25 @@ func (in *Input) sniff(env *table.Env, options sniff.Options) (_ *sniff.Guess, e
 		}
 	}
 
-	reader, hasSchema := provider.(fileformat.SchemaReader)
-	if !hasSchema {
-		return in.guessText(env, options)
+	if reader, hasSchema := provider.(fileformat.SchemaReader); hasSchema {
+		if err = in.refuseHints("the files hold their own schema"); err != nil {
+			return nil, err
+		}
+		return guessSchema(env.Context, reader, env.Files(in.store, in.entries))
 	}
-	return guessSchema(env.Context, reader, env.Files(in.store, in.entries))
+
+	for _, entry := range in.entries {
+		env.Meter.Expect(entry.Size)
+	}
+	in.sniffing.Threads = env.Threads
+	t, err := in.sniffing.Survey(env.Context, env.Peek(in.store, in.entries), false)
+	if err != nil {
+		return nil, hintsAsUsage(err)
+	}
+	if t.Doubts = append(t.Doubts, t.Unlike...); t.Partial != "" {
+		t.Notes = append(t.Notes, t.Partial)
+	}
+	return t.Guess, nil
 }
 
 // firstWithBytes passes over the empty parts with which a job's output often starts.

@@ -2,7 +2,6 @@ package feed
 
 import (
 	"github.com/skep/skep/internal/catalog/ledger"
-	"github.com/skep/skep/internal/fs/storage"
 	"github.com/skep/skep/internal/value/vec"
 )
 
@@ -67,9 +66,7 @@ func (l *load) recognise(index int, deliveries [][]ledger.Outcome) (bool, error)
 	}
 
 	in, entry := l.input, l.input.entries[index]
-	if storage.AbilitiesAt(entry.Location).MayDeliverOnce {
-		in.store.keep(entry)
-	}
+	in.store.keepUnrepeatable(entry)
 	file, m := in.peek(index), in.newMeasure()
 	if err := m.readWhole(file); err != nil {
 		return false, err

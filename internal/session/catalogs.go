@@ -123,9 +123,17 @@ func (c catalogs) closeCatalogs() (err error) {
 }
 
 // Attach lets queries read some files as a table, in a session with no warehouse. The files are listed by the name of
-// their partition, which is "" if there are no keys.
-func (s *Session) Attach(definition *catalog.Table, store storage.Store, files map[string][]storage.Entry) error {
+// their partition, which is "" if there are no keys. The guess may be nil. A second call with the same one replaces the table.
+func (s *Session) Attach(definition *catalog.Table, store storage.Store, files map[string][]storage.Entry, guess Guess) error {
 	listed := *definition
 	listed.Listed = &catalog.Listed{Store: store, Files: files}
-	return s.loose.Attach(&listed)
+	if guess != nil && s.guesses[listed.Name] == guess {
+		s.loose.Detach(listed.Name)
+	}
+
+	err := s.loose.Attach(&listed)
+	if err == nil {
+		s.guesses[listed.Name] = guess
+	}
+	return err
 }

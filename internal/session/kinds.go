@@ -25,7 +25,12 @@ func (st *statement) open(e *entry) table.Table {
 			return k.open(e.Table, e.Txn, st.env)
 		}
 	}
-	return hive.Open(e.Table, e.Txn, st.env)
+
+	t := hive.Open(e.Table, e.Txn, st.env)
+	if guess := st.guessOf(e.Table); guess != nil {
+		t.FormatOfFile = guess.Formats(st.env)
+	}
+	return t
 }
 
 // findAs locks a name, and opens its table, whose kind must be a T. The refusal says what any other kind lacks.

@@ -58,6 +58,9 @@ func (st *statement) lookupEntry(name hiveql.TableName, mode lockMode) (*entry, 
 			}
 			return &entry{st.forWriting(withCurrentColumns(st, definition), txn), txn}, nil
 		default:
+			if err = st.noteGuess(definition); err != nil {
+				return nil, err
+			}
 			return &entry{withCurrentColumns(st, definition), txn}, nil
 		}
 	}

@@ -45,6 +45,7 @@ func (st *statement) unbound(err error) error {
 	if err == nil || st.ctx.Err() != nil || errors.Is(err, ErrMissing) || errors.Is(err, storage.ErrUnreachable) {
 		return err
 	}
+	st.suspectGuesses()
 	return catalog.Unsupported(err)
 }
 
@@ -145,5 +146,11 @@ func runQuery(st *statement, tree *hiveql.Query) error {
 	if st.settings[qualifiedLabels] == "false" {
 		q.Labels = vec.Names(q.Columns)
 	}
-	return st.each(&Result{Columns: q.Columns, Labels: q.Labels, Stream: func(each func(*schema.Batch) error) error { return st.run(q, each) }})
+
+	result := &Result{Columns: q.Columns, Labels: q.Labels}
+	if st.unproven != nil {
+		return st.emitHeld(q, result)
+	}
+	result.Stream = func(each func(*schema.Batch) error) error { return st.run(q, each) }
+	return st.each(result)
 }

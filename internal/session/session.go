@@ -83,6 +83,8 @@ type Session struct {
 	functions userFunctions
 	added     []string // the locations of ADD FILE
 
+	guesses map[string]Guess // of attached tables, by name
+
 	// declared are the named formats that no catalog keeps.
 	declared []tabledef.NamedFormat
 	server   *hiveserver.Connection // nil until a statement needs it
@@ -103,7 +105,7 @@ func Open(options Options) (*Session, error) {
 	s := &Session{
 		options: options, database: catalog.DefaultDatabase, settings: settings{}, secrets: hidden,
 		scratch: newScratch(), remote: remote.NewStore(options.Meter), actor: performer{},
-		router: router{onServer: map[catalog.Name]bool{}},
+		guesses: map[string]Guess{}, router: router{onServer: map[catalog.Name]bool{}},
 	}
 	if options.Server != nil {
 		s.database = options.Server.Database
@@ -245,6 +247,10 @@ func (s *Session) transact(ctx context.Context, each func(*Result) error, run fu
 		err = panics.Run(func() error { return run(st) })
 		st.end()
 
+		isSurveyed, err := st.settleGuesses(err)
+		if isSurveyed {
+			continue
+		}
 		restart, restarts := errors.AsType[*catalog.Restart](err)
 		if !restarts {
 			return s.actor.conclude(st, err)

@@ -29,6 +29,7 @@ type statement struct {
 	each func(*Result) error
 	env  *table.Env
 	now  time.Time
+	guessing
 	read []entry // the tables and views that its queries use
 	// stored and temporary are its transactions in the session's catalogs of those names.
 	stored, temporary catalog.Txn
@@ -115,6 +116,7 @@ func (st *statement) dispatch(tree hiveql.Statement) error {
 	if err := st.checkSettings(tree); err != nil {
 		return err
 	}
+	st.canRestart = canRestart(tree)
 	switch tree.(type) {
 	case *hiveql.Insert, *hiveql.Merge, *hiveql.Modify, *hiveql.CreateTable, *hiveql.Analyze:
 		st.env.Storing = true

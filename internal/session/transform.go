@@ -28,6 +28,10 @@ func (st *statement) program(tree *hiveql.Transform, input *plan.Query) (_ plan.
 		return nil, err
 	}
 
+	if err = st.needSurvey(); err != nil { // the program must run only once
+		return nil, err
+	}
+
 	words := hiveql.SplitWords(tree.Command)
 	if len(words) == 0 {
 		return nil, errors.New("USING needs a program")

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/skep/skep/internal/catalog/tabledef"
+	"github.com/skep/skep/internal/diag/option"
 	"github.com/skep/skep/internal/value/charset"
 	"github.com/skep/skep/schema"
 )
@@ -57,7 +58,7 @@ func filledSpans(lines []alignedLine) (spans []span) {
 
 // findAlignment returns the dialect of a file whose columns are aligned with spaces. It has no widths if they are not.
 func (s *sample) findAlignment() (best dialect) {
-	text := withoutCommentLines(s.head)
+	text := withoutCommentLines(s.head, commentStart, len(s.head))
 	if !s.whole {
 		text = text[:bytes.LastIndexByte(text, '\n')+1]
 	}
@@ -189,16 +190,14 @@ func isOneColumn(lines []alignedLine, left, right span) bool {
 
 // testAlignment reads the file as whole lines. It widens the last column to hold the longest, and doubts the widths if a value
 // runs across the end of a column.
-func (g *Guess) testAlignment(s *sample, l *layout) error {
-	lines := l.dialect
-	lines.widths, lines.inCharacters = nil, false
-	properties := tabledef.Merge(g.Properties, lines.properties())
+func (f *findings) testAlignment(s *sample, l *layout) error {
+	properties := l.properties()
 	delete(properties, tabledef.FieldWidths)
 	delete(properties, tabledef.WidthUnit)
 	var crossing excerpt
 	var encoded []byte
 	last := len(l.widths) - 1
-	_, err := s.scan(stringColumns(1), properties, nil, func(batch *schema.Batch) {
+	_, err := s.scan(stringColumns(1), properties, scanning{visit: func(batch *schema.Batch) {
 		for row := range batch.Len {
 			encoded, _ = s.charset.AppendEncoded(encoded[:0], bytes.TrimRight(batch.Vectors[0].Bytes(row), " "))
 			line, end := unitsOf(s.charset, encoded, l.inCharacters), 0
@@ -209,10 +208,10 @@ func (g *Guess) testAlignment(s *sample, l *layout) error {
 			}
 			l.widths[last] = max(l.widths[last], len(line)-end)
 		}
-	})
-	g.Properties[tabledef.FieldWidths] = l.splitProperties()[tabledef.FieldWidths]
+	}})
 	if crossing != "" {
-		g.doubt("the columns are aligned with spaces, but in %s a value runs across the end of one; correct '%s'", crossing, tabledef.FieldWidths)
+		f.doubt(aboutDelimiter, give("if they have other widths", option.Widths, "N,N"),
+			"the columns are aligned with spaces, but in %s a value runs across the end of one", crossing)
 	}
 	return err
 }

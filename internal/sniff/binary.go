@@ -53,7 +53,8 @@ func refuseBinary(head []byte) error {
 
 // looksBinary reports whether data is full of NULs, or has more kinds of control character than any set of delimiters.
 func looksBinary(data []byte) bool {
-	const maxKinds = 16
+	const maxKinds, enough = 16, 64 << 10
+	data = data[:min(len(data), enough)]
 	var counts [' ']int
 	controls, kinds := 0, 0
 	for _, b := range data {

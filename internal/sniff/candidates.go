@@ -38,6 +38,8 @@ func likelihood(delimiter string) float64 {
 		return 0
 	case len(runes) == 1:
 		return 0.9
+	case len(runes) == 2 && strings.ContainsRune(commonDelimiters, first) && last == '`':
+		return 0 // the backtick belongs to the value
 	case escapedControl().MatchString(delimiter):
 		return 1
 	case !isSymbol(last) && (len(runes) < 3 || slices.ContainsFunc(runes[:len(runes)-1], isWordChar) || !unicode.IsLetter(last)):
@@ -155,8 +157,9 @@ func lastSize(s string) int {
 	return size
 }
 
-// dialects returns the dialects that are worth trying.
-func (s *sample) dialects(window string) (all []dialect) {
+// dialects returns the dialects that are worth trying. Their field delimiter is the given one, unless that is empty.
+func (w *window) dialects(given string) (all []dialect) {
+	window := w.text
 	counts := countCandidates(window)
 	fields := topCandidates(counts, 16, func(candidate string) float64 {
 		if candidate == "" || strings.ContainsAny(candidate, "\r\n") || likelihood(candidate) == 0 ||
@@ -170,13 +173,16 @@ func (s *sample) dialects(window string) (all []dialect) {
 			fields = append(fields, usual)
 		}
 	}
+	if given != "" {
+		fields = []string{given}
+	}
 	records := []string{""}
 	if crlf := strings.Count(window, "\r\n"); crlf > 0 && 2*crlf < strings.Count(window, "\n")+strings.Count(window, "\r") {
 		records = append(records, "\r\n")
 	}
 	// A record delimiter usually ends the file, and is the rarer of the two.
 	last := maps.Clone(counts)
-	maps.DeleteFunc(last, func(candidate string, _ int) bool { return !s.endsIn(dialect{record: candidate}) })
+	maps.DeleteFunc(last, func(candidate string, _ int) bool { return !w.endsIn(dialect{record: candidate}) })
 	records = slices.Concat(records, topCandidates(last, 4, recordLikelihood))
 	if len(records) == 1 && strings.Count(window, "\n") < 8 {
 		records = append(records, topCandidates(counts, 6, recordLikelihood)...)
@@ -203,7 +209,8 @@ func recordLikelihood(delimiter string) float64 {
 func (d dialect) variants(window string) []dialect {
 	all := []dialect{d}
 	add := func(quote string, escapes escaping) {
-		all = append(all, dialect{record: d.record, field: d.field, quote: quote, escapes: escapes})
+		d.quote, d.escapes = quote, escapes
+		all = append(all, d)
 	}
 	if strings.Contains(window, `\`+cmp.Or(d.record, "\n")) {
 		add("", escapesRecords)

@@ -2,6 +2,7 @@ package sniff
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/skep/skep/internal/fileformat/text/record"
 	"github.com/skep/skep/internal/fileformat/text/serde"
 	"github.com/skep/skep/internal/value/charset"
+	"github.com/skep/skep/internal/value/vec"
 	"github.com/skep/skep/schema"
 )
 
@@ -24,6 +26,7 @@ type column struct {
 	choices []choice
 	// obstacle is a value that keeps a column of mostly typed values from having their type.
 	obstacle string
+	isGiven  bool // its type, by a hint
 }
 
 // choice is a type, with the format of its values if that is not Hive's.
@@ -36,6 +39,48 @@ type choice struct {
 
 func (c *column) isTyped() bool { return len(c.choices) > 0 }
 
+// isUnfounded reports whether the column is text only because it has no value.
+func (c *column) isUnfounded() bool { return len(c.examples) == 0 && !c.isGiven }
+
+func (c *column) keepAsText() { c.choices, c.obstacle = nil, "" }
+
+// withType returns the column with a type that the user has given, and the format of the values that are of its kind.
+func (c *column) withType(t schema.Type) *column {
+	wanted := freeText
+	if vec.IsNumber(t.Kind) {
+		wanted = number
+	} else if vec.IsTime(t.Kind) {
+		wanted = timestamp
+	}
+
+	typed := &profile{examples: slices.DeleteFunc(slices.Clone(c.examples), func(value string) bool { return kindOf(value) != wanted })}
+	given := newColumn(c.name, typed, wanted)
+	switch {
+	case t.Kind == schema.String:
+		given.keepAsText()
+	case wanted == timestamp && !given.isTyped():
+		given.choices = []choice{{format: "yyyyMMdd,yyyyMMddHHmmss"}}
+	case wanted == freeText || !given.isTyped():
+		given.choices = []choice{{}}
+	}
+
+	for i := range given.choices {
+		if given.choices[i].Type = t; t.Kind == schema.Timestamp && given.choices[i].format == "" {
+			given.choices[i].format = "yyyy-MM-dd"
+		}
+		if wanted == timestamp {
+			given.choices[i].key = map[schema.Kind]string{schema.Date: tabledef.DateFormats, schema.Timestamp: tabledef.TimestampFormats}[t.Kind]
+		}
+	}
+	if len(typed.examples) > 0 {
+		typed.markers, typed.padded, typed.filled, typed.ticked = c.markers, c.padded, c.filled, c.ticked
+	} else {
+		given.profile = c.profile
+	}
+	given.kind, given.isGiven, given.formulas = wanted, true, c.formulas
+	return given
+}
+
 func (c *column) choice() choice {
 	if c.isTyped() {
 		return c.choices[0]
@@ -45,6 +90,10 @@ func (c *column) choice() choice {
 
 // firstUnread returns the index of the first value that the real reader does not read whole under a choice, or -1.
 func (c choice) firstUnread(values []string) int {
+	if c.key == "" && !vec.IsTime(c.Kind) && !slices.ContainsFunc(values, func(value string) bool { return !isPlain([]byte(value)) || !areDigits(value[len(value)-1:]) }) {
+		return -1 // their type was made to hold them
+	}
+
 	properties := map[string]string{}
 	if c.key != "" {
 		properties[c.key] = c.format
@@ -72,7 +121,7 @@ func (c choice) firstUnread(values []string) int {
 
 func newColumn(name string, p *profile, usual kind) *column {
 	c := &column{profile: p, name: name, kind: freeText}
-	if len(p.examples) == 0 {
+	if len(p.examples) == 0 || (p.ticked > 0 && p.ticked < p.filled) {
 		return c
 	}
 	if !usual.isTyped() {
@@ -105,60 +154,84 @@ func newColumn(name string, p *profile, usual kind) *column {
 }
 
 // findColumns sets the columns and the properties of their values, and tests the finished table on the file.
-func (g *Guess) findColumns(s *sample, r *reading, keepAsText func([]string) []int) error {
-	var columns []*column
+func (g *Guess) findColumns(s *sample, r *reading) ([]*column, *datasource.Tally, error) {
+	columns := g.chooseTypes(r)
+
+	// Only the whole file shows a value such as 30 February. Each round turns at least one more column to a STRING.
+	for {
+		table := &Guess{Properties: maps.Clone(g.Properties), findings: findings{options: g.options}}
+		table.describe(columns, r)
+
+		obstacles, rejected := map[string]excerpt{}, int64(0)
+		tally, err := s.scan(table.Columns, table.Properties, scanning{onProblem: func(p datasource.Problem) error {
+			if p.Column == "" && g.options.ForCheck {
+				rejected = p.Record
+			} else if (p.Kind == datasource.BadValue || p.Kind == datasource.CutValue) && p.Record != rejected && obstacles[p.Column] == "" {
+				obstacles[p.Column] = excerptOf(p.Value)
+			}
+			return nil
+		}})
+		if err != nil {
+			return nil, nil, err
+		}
+
+		changed := false
+		for _, c := range columns {
+			if obstacles[c.name] != "" && c.isTyped() && !c.isGiven {
+				g.note("Column %s is a STRING, since it holds %s.", c.name, obstacles[c.name])
+				c.keepAsText()
+				changed = true
+			}
+		}
+		if !changed {
+			g.Columns, g.Properties, g.fields = table.Columns, table.Properties, table.fields
+			g.add(table.findings)
+			g.doubtProblems(tally)
+			return columns, tally, nil
+		}
+	}
+}
+
+func (g *Guess) chooseTypes(r *reading) (columns []*column) {
 	hasNulls := r.survey.sum(func(p *profile) int64 { return p.nulls }) > 0
 	names := columnNames(r.header, r.width)
 	for i, name := range names {
 		c := newColumn(name, r.survey.columns[i], r.kinds[i])
-		// Where an empty field is NULL, "" is a value that only text can hold.
-		if c.isTyped() && c.empties > 0 && r.quote != "" && r.escapes == noEscapes && hasNulls {
-			c.choices = nil
+		if t, isGiven := g.options.types[name]; isGiven {
+			c = c.withType(t)
+		} else if c.isTyped() && c.empties > 0 && r.quote != "" && r.escapes == noEscapes && hasNulls {
+			c.keepAsText() // where an empty field is NULL, "" is a value that only text can hold
 			g.note(`Column %s is a STRING, since it holds "", and the file has empty fields for NULL.`, name)
 		}
 		columns = append(columns, c)
 	}
+
 	if r.endsInDelimiter() {
 		columns = columns[:r.width-1]
 		g.Properties[tabledef.TrailingDelim] = "true"
 	}
-	if keepAsText != nil {
-		for _, i := range keepAsText(names[:len(columns)]) {
-			columns[i].choices, columns[i].obstacle = nil, ""
-		}
-	}
-	// Only the whole file shows a value such as 30 February. Each round turns at least one more column to a STRING.
-	for {
-		table := &Guess{Properties: maps.Clone(g.Properties), showsData: g.showsData}
-		table.describe(columns, r)
-		obstacles := map[string]excerpt{}
-		tally, err := s.scan(table.Columns, table.Properties, func(p datasource.Problem) error {
-			if (p.Kind == datasource.BadValue || p.Kind == datasource.CutValue) && obstacles[p.Column] == "" {
-				obstacles[p.Column] = excerptOf(p.Value)
-			}
-			return nil
-		}, nil)
-		if err != nil {
-			return err
-		}
-		changed := false
-		for _, c := range columns {
-			if obstacles[c.name] != "" && c.isTyped() {
-				g.note("Column %s is a STRING, since it holds %s.", c.name, obstacles[c.name])
-				c.choices, c.obstacle, changed = nil, "", true
+	if keep := g.options.KeepAsText; keep != nil {
+		for _, i := range keep(names[:len(columns)]) {
+			if !columns[i].isGiven {
+				columns[i].keepAsText()
+				columns[i].isGiven = true
 			}
 		}
-		if changed {
-			continue
-		}
-		g.Columns, g.Properties, g.Currencies = table.Columns, table.Properties, table.Currencies
-		g.Notes, g.Doubts = append(g.Notes, table.Notes...), append(g.Doubts, table.Doubts...)
-		if warning := tally.Warning(); warning != "" {
-			g.doubt("%s will fail, with %s; correct the file or this table, or allow it with %s",
-				option.Check, warning, option.MaxRejects)
-		}
-		return nil
 	}
+	return columns
+}
+
+// doubtProblems doubts a table that some records do not fit, unless a check is going to report those.
+func (g *Guess) doubtProblems(tally *datasource.Tally) {
+	if tally.First == nil || g.options.ForCheck {
+		return
+	}
+	remedy := Remedy{When: fmt.Sprintf("%s with %s leaves such records out", option.Convert, option.MaxRejects)}
+	if tally.First.Kind == datasource.TooFewFields && g.dialect.field != "" && !g.dialect.padsShort {
+		remedy = give("if the last fields are just left out", option.PadRows, "")
+	}
+	tally.Cause = "" // its advice is for a DDL
+	g.doubt(aboutProblems, remedy, "the guess reads the file with %s", tally.Warning())
 }
 
 // endsInDelimiter reports whether every record has an empty last field, which the header does not name.
@@ -181,6 +254,7 @@ func (g *Guess) describe(columns []*column, r *reading) {
 	g.settleTimes(columns)
 	for i, c := range columns {
 		g.Columns = append(g.Columns, schema.Column{Name: c.name, Type: c.choice().Type})
+		g.fields = append(g.fields, newField(c))
 		if !c.isTyped() && c.obstacle != "" && r.kinds[i].isTyped() {
 			g.note("Column %s is a STRING, since it holds %s.", c.name, excerptOf(c.obstacle))
 		}
@@ -193,6 +267,27 @@ func (g *Guess) describe(columns []*column, r *reading) {
 	g.setFormats(columns, tabledef.TimestampFormats, func(c *column) bool { return c.choice().Kind == schema.Timestamp })
 	g.findNulls(columns, r)
 	g.findPadding(columns, r)
+	g.findWrappers(columns)
+}
+
+// findWrappers drops what exports put around values to keep a spreadsheet from changing them.
+func (g *Guess) findWrappers(columns []*column) {
+	var wrapped []*column
+	for _, c := range columns {
+		prefix := tabledef.ForColumn(tabledef.ValuePrefix, c.name)
+		switch {
+		case c.formulas > 0:
+			g.Properties[prefix], g.Properties[tabledef.ForColumn(tabledef.ValueSuffix, c.name)] = formulaStart, formulaEnd
+		case c.ticked > 0 && c.ticked == c.filled:
+			g.Properties[prefix] = backtick
+		default:
+			continue
+		}
+		wrapped = append(wrapped, c)
+	}
+	if wrapped != nil {
+		g.note(`The ="..." around a value, or the backtick before it, is dropped in %s.`, listColumns(wrapped))
+	}
 }
 
 // setFormats sets a property for the table if it suits all the columns that it would affect, and otherwise for each one.
@@ -259,9 +354,9 @@ func listColumns(columns []*column) string {
 	}
 }
 
-// settle puts first, in each column of a kind that has several choices, the style that the others agree on. It returns the columns
-// that still have two likely choices.
-func settle(columns []*column, k kind) (open []*column) {
+// settle puts first, in each column of a kind that has several choices, the given style, or else the one that the others agree on.
+// It returns the columns that still have two likely choices.
+func settle(columns []*column, k kind, given string) (open []*column) {
 	agreed := ""
 	styles := map[string]bool{}
 	for _, c := range columns {
@@ -274,7 +369,7 @@ func settle(columns []*column, k kind) (open []*column) {
 		agreed = ""
 	}
 	for _, c := range columns {
-		if c.kind == k && len(c.choices) > 1 && !c.prefer(agreed) {
+		if c.kind == k && len(c.choices) > 1 && !c.prefer(cmp.Or(given, agreed)) {
 			open = append(open, c)
 		}
 	}

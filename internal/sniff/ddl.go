@@ -38,7 +38,7 @@ func (g *Guess) DDL(name, location string) string {
 		lines = append(lines, "-- "+note)
 	}
 	for _, doubt := range g.Doubts {
-		lines = append(lines, "-- Doubt: "+doubt)
+		lines = append(lines, "-- Doubt: "+doubt.String())
 	}
 	lines = append(lines, "CREATE EXTERNAL TABLE "+quote.Identifier(name)+" "+declarations(g.Columns))
 	if len(g.Keys) > 0 {
@@ -65,6 +65,9 @@ func (g *Guess) DDL(name, location string) string {
 	case left[tabledef.Serde] == tabledef.HCatalogJSON:
 		delete(left, tabledef.Serde)
 		lines = append(lines, "ROW FORMAT SERDE 'org.apache.hive.hcatalog.data.JsonSerDe'")
+	case left[tabledef.Serde] == tabledef.OpenXJSON:
+		delete(left, tabledef.Serde)
+		lines = append(lines, "ROW FORMAT SERDE 'org.openx.data.jsonserde.JsonSerDe'")
 	case clauses != "":
 		lines = append(lines, "ROW FORMAT DELIMITED"+clauses)
 	}

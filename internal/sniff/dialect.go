@@ -3,6 +3,7 @@ package sniff
 import (
 	"bytes"
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 	"strconv"
@@ -40,11 +41,24 @@ type dialect struct {
 	regex string
 	names []string
 
-	// The records that are not rows: those that start with #, those with no bytes, and those with only delimiters and spaces.
-	skipsComments, skipsBlank, skipsEmpty bool
+	// The records that are not rows: those that start with comment, those in which the pattern skipped is found, those with no
+	// bytes, and those with only delimiters and spaces.
+	comment, skipped       string
+	skipsBlank, skipsEmpty bool
+	// The habits that are no problem.
+	padsShort, keepsStrayQuotes bool
+	// isClear is set if the start of the file leaves no other dialect.
+	isClear bool
 }
 
-const commentStart = "#"
+const (
+	commentStart  = "#"
+	byteOrderMark = record.BOM
+)
+
+func (d dialect) startsAsComment(record []string) bool {
+	return d.comment != "" && strings.HasPrefix(record[0], d.comment)
+}
 
 func (d dialect) isOneColumn() bool { return d.field == "" && d.fixedCount() == 0 }
 
@@ -58,7 +72,7 @@ func (d dialect) isCSV() bool {
 
 // splitProperties returns the properties that find records and fields.
 func (d dialect) splitProperties() map[string]string {
-	all := map[string]string{tabledef.FieldDelim: d.field, tabledef.LineDelim: d.record, tabledef.Quote: d.quote}
+	all := map[string]string{tabledef.FieldDelim: d.field, tabledef.LineDelim: d.record, tabledef.Quote: d.quote, tabledef.Comment: d.comment}
 	if d.isOneColumn() && d.quote != "" {
 		all[tabledef.FieldDelim] = ","
 	}
@@ -83,20 +97,28 @@ func (d dialect) splitProperties() map[string]string {
 	if d.inCharacters {
 		all[tabledef.WidthUnit] = "characters"
 	}
-	if d.skipsComments {
-		all[tabledef.Comment] = commentStart
-	}
 	maps.DeleteFunc(all, func(_, value string) bool { return value == "" })
 	return all
 }
 
 func (d dialect) properties() map[string]string {
 	all := d.splitProperties()
-	if d.skipsBlank {
-		all[tabledef.SkipBlank] = "true"
+	for key, isOn := range map[string]bool{
+		tabledef.SkipBlank: d.skipsBlank, tabledef.PadShortRecords: d.padsShort, tabledef.KeepStrayQuotes: d.keepsStrayQuotes && d.quote != "",
+	} {
+		if isOn {
+			all[key] = "true"
+		}
+	}
+
+	if d.skipped != "" {
+		all[tabledef.RecordMatch] = `^(?!.*?(?:` + d.skipped + `))`
+	}
+	if d.skipsEmpty && d.skipped != "" {
+		all[tabledef.RecordMatch] += `.*?`
 	}
 	if d.skipsEmpty {
-		all[tabledef.RecordMatch] = d.filledPattern()
+		all[tabledef.RecordMatch] += d.filledPattern()
 	}
 	return all
 }
@@ -150,21 +172,43 @@ func (s *sample) format(d dialect) (*text.Format, error) {
 	return text.NewFormat(stringColumns(max(d.fixedCount(), 1)), properties)
 }
 
-// split returns the fields of the whole records in part of the sample. If final is set, data ends the file.
+// The layout is found from so many records at each end. Comments and blank records do not count.
+const firstRecords, lastRecords = 700, 110
+
+// split returns the fields of the first whole records in part of the sample. If final is set, data ends the file.
 func (s *sample) split(d dialect, data []byte, final bool) ([][]string, error) {
 	format, err := s.format(d)
 	if err != nil {
 		return nil, err
 	}
-	records, _ := format.Records(data, final)
-	for i, record := range records {
-		// The regex leaves whole a line that has another number of words.
-		if d.words > 0 && d.regex == "" && len(record) == 1 && strings.TrimSpace(record[0]) != "" {
-			records[i] = strings.Fields(record[0])
+	spans, _ := format.Records(data, final)
+	return d.fieldsOf(format, data, spans[:countFirst(data, slices.All(spans), firstRecords)]), nil
+}
+
+// countFirst returns how many records it takes to have n that are neither blank nor comments.
+func countFirst(data []byte, spans iter.Seq2[int, record.Span], n int) (taken int) {
+	for _, span := range spans {
+		if n == 0 {
+			break
 		}
-		records[i][0] = d.withoutBOM(records[i][0])
+		if taken++; span.Start < span.End && data[span.Start] != commentStart[0] {
+			n--
+		}
 	}
-	return records, nil
+	return taken
+}
+
+func (d dialect) fieldsOf(format *text.Format, data []byte, spans []record.Span) (records [][]string) {
+	for _, span := range spans {
+		fields := format.Fields(span.Of(data))
+		// The regex leaves whole a line that has another number of words.
+		if d.words > 0 && d.regex == "" && len(fields) == 1 && strings.TrimSpace(fields[0]) != "" {
+			fields = strings.Fields(fields[0])
+		}
+		fields[0] = d.withoutBOM(fields[0])
+		records = append(records, fields)
+	}
+	return records
 }
 
 // withoutBOM returns the first field of a record at which another file was joined on, as that file alone would give it.
@@ -175,27 +219,39 @@ func (d dialect) withoutBOM(cell string) string {
 	return cell
 }
 
-// records returns the records of the head, and then those of the tail.
+// records returns the first records of the file, and then its last.
 func (s *sample) records(d dialect) ([][]string, error) {
-	records, err := s.split(d, s.head, s.whole)
-	if err != nil || s.whole {
-		return records, err
+	format, err := s.format(d)
+	if err != nil {
+		return nil, err
 	}
+	last := func(data []byte, spans []record.Span) [][]string {
+		return d.fieldsOf(format, data, spans[len(spans)-countFirst(data, slices.Backward(spans), lastRecords):])
+	}
+
+	spans, _ := format.Records(s.head, s.whole)
+	n := countFirst(s.head, slices.All(spans), firstRecords)
+	first := d.fieldsOf(format, s.head, spans[:n])
+	if s.whole {
+		return append(first, last(s.head, spans[n:])...), nil
+	}
+
 	// The tail starts in the middle of a record, and perhaps inside quotes. Keep the start that gives the most even records.
 	var best [][]string
 	tail, bestCount := s.tail, -1
 	for range 8 {
-		found, _ := s.split(d, tail, true) // the dialect is known to be valid
+		spans, _ := format.Records(tail, true)
+		found := last(tail, spans[min(len(spans), 1):])
 		if _, count := usualWidth(found); count > bestCount {
 			best, bestCount = found, count
 		}
 		at := bytes.Index(tail, []byte(d.quote))
-		if d.quote == "" || at < 0 || 10*bestCount > 9*bytes.Count(tail, []byte("\n")) {
+		if d.quote == "" || at < 0 || 10*bestCount > 9*lastRecords {
 			break
 		}
 		tail = tail[at+1:]
 	}
-	return slices.Concat(records, best[min(len(best), 1):]), nil
+	return append(first, best...), nil
 }
 
 // endsIn reports whether the file's last record has its delimiter.

@@ -3,7 +3,15 @@ package sniff
 import (
 	"bytes"
 	"strconv"
+
+	"github.com/skep/skep/internal/value/scalar"
 )
+
+// fitsDoubleAt is the fast path of fitsDouble, for a number among other bytes. It may miss one that fits.
+func fitsDoubleAt(data []byte, start, end int) bool {
+	_, keepsDigits, ok := scalar.ParseDoubleFast(data, start, end)
+	return ok && keepsDigits
+}
 
 // fitsDouble reports whether a DOUBLE keeps every digit of a number, as it does if the number was printed from one. The answer
 // for other text means nothing.

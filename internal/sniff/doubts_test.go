@@ -37,11 +37,11 @@ func TestMergedRows(t *testing.T) {
 func TestTotals(t *testing.T) {
 	const columns, table, rows = "item STRING, note STRING, paid DECIMAL(18,2)", "item;note;paid\na;x;1.000,25\nb;y;-2,50\n", "a|x|1000.25¶b|y|-2.50"
 	testExamples(t, []example{
-		{name: "unlabelled", file: table + ";;997,75\n", columns: columns, rows: rows + "¶∅|∅|997.75", doubt: "'skip.footer.line.count'='1'"},
-		{name: "above a trailer", file: table + ";;997,75\nEnd of report\n", columns: columns, rows: rows + "¶∅|∅|997.75", doubt: "'skip.footer.line.count'='2'"},
+		{name: "unlabelled", file: table + ";;997,75\n", columns: columns, rows: rows + "¶∅|∅|997.75", doubt: "TrailerLines 1"},
+		{name: "above a trailer", file: table + ";;997,75\nEnd of report\n", columns: columns, rows: rows + "¶∅|∅|997.75", doubt: "TrailerLines 2"},
 		{name: "not the sum", file: table + ";;997,76\n", columns: columns, rows: rows + "¶∅|∅|997.76"},
 		{name: "a key adds up", file: "id,name\n1,a\n2,b\n3,\n", columns: "id BIGINT, name STRING", rows: "1|a¶2|b¶3|∅"},
-		{name: "subtotals", file: table + ";Subtotal;997,75\nc;z;1,00\n;Subtotal;1,00\n", columns: columns, rows: rows + "¶∅|Subtotal|997.75¶c|z|1.00", doubt: "1 subtotal"},
+		{name: "subtotals", file: table + ";Subtotal;997,75\nc;z;1,00\n;Subtotal;1,00\n", columns: columns, rows: rows + "¶∅|Subtotal|997.75¶c|z|1.00", doubt: "Subtotal"},
 	})
 }
 
@@ -54,14 +54,14 @@ func TestFirstRecords(t *testing.T) {
 	)
 	testExamples(t, []example{
 		{name: "like the values", file: "A1,Bob,pending\nA2,Bob,1\nA3,Bob,2\n", columns: texts + ", c3 STRING", rows: "A1|Bob|pending¶A2|Bob|1¶A3|Bob|2"},
-		{name: "an address", file: "a@x.org,unknown\nb@x.org,31\nc@x.org,42\n", columns: "a_x_org STRING, unknown BIGINT", rows: "b@x.org|31¶c@x.org|42", doubt: "could be a row"},
+		{name: "an address", file: "a@x.org,unknown\nb@x.org,31\nc@x.org,42\n", columns: texts, rows: "a@x.org|unknown¶b@x.org|31¶c@x.org|42"},
 		{name: "letters", file: "a,b,c\n1,b,c\n2,b,c\n", columns: "a BIGINT, b STRING, c STRING", rows: "1|b|c¶2|b|c"},
-		{name: "a narrower table", file: "acct,bal\nA,7\nB,8\nC,9\n\n" + table, columns: columns, rows: rows, doubt: "'acct,bal' seems to start another table"},
+		{name: "a narrower table", file: "acct,bal\nA,7\nB,8\nC,9\n\n" + table, columns: columns, rows: rows, doubt: "'acct,bal', seems to start another table"},
 		{name: "keys and values", file: "Holder,Jo\nAccount,12345\nOpening balance,5\nClosing balance,7\n\n" + table, columns: columns, rows: rows},
 		{name: "keys of one word", file: "Inhaber,Max\nKonto,12345\nBLZ,2003\nStand,7\n\n" + table, columns: columns, rows: rows},
 		{name: "an empty night", file: "H|20240101\nT|0\n", columns: texts, note: "no rows"},
 		{name: "a night with one row", file: "H|20240101\nD|1|a\nT|1\n", columns: "c1 STRING, c2 BIGINT, c3 STRING", rows: "D|1|a"},
-		{name: "heads and tails", file: "H,5\nT,7\n", columns: texts, doubt: "leaves no rows"},
+		{name: "heads and tails", file: "H,5\nT,7\n", columns: texts, doubt: "'T,7'"},
 		{name: "joined with marks", file: "\ufeffid,v\n1,2\n3,4\n\ufeffid,v\n5,6\n", columns: "id STRING, v STRING", rows: "1|2¶3|4¶\ufeffid|v¶5|6", doubt: "header comes again"},
 		{name: "joined with no header", file: "\ufeffa,1\nb,2\n\ufeffc,3\n", columns: "c1 STRING, c2 BIGINT", rows: "a|1¶b|2¶\ufeffc|3", doubt: "byte-order mark"},
 	})
@@ -95,7 +95,7 @@ func TestValuesStayWhole(t *testing.T) {
 		values("too small", ",", "1.5e-400¶1.5", "STRING", "1.5e-400¶1.5", ""),
 		values("printed doubles", ",", "0.30000000000000004¶1.000000000000000021e-02", "DOUBLE", "0.30000000000000004¶0.01", ""),
 		values("network paths", "\t", `\\nas\team¶\\nas\news`, "STRING", `\\nas\team¶\\nas\news`, ""),
-		values("a path or a dump", "\t", `\\nas\team¶a\\b`, "STRING", `\\nas\team¶a\\b`, "ESCAPED BY"),
+		values("a path or a dump", "\t", `\\nas\team¶a\\b`, "STRING", `\\nas\team¶a\\b`, "Escapes dump"),
 		values("a path in a dump", "\t", `\\\\nas\\team¶a\tb`, "STRING", `\\nas\team¶`+"a\tb", ""),
 		values("footnote marks", ",", "(1)¶(2)", "STRING", "(1)¶(2)", ""),
 		values("Oracle's times", ",", "17-NOV-23 01.02.03.123456000 PM", "TIMESTAMP", "2023-11-17 13:02:03.123456", ""),
@@ -121,7 +121,7 @@ func TestPrintedDoublesFit(t *testing.T) {
 func TestAdviceOnJoinedFilesKeepsRows(t *testing.T) {
 	g, err := (Options{}).Text(t.Context(), fileOf("", []byte("id,v\n1,2\n3,4\nid,v\n5,6\n")))
 	check(t, err)
-	if doubts := strings.Join(g.Doubts, "\n"); !strings.Contains(doubts, "files were joined") || strings.Contains(doubts, skipHeader(4)) {
+	if doubts := fmt.Sprint(g.Doubts); !strings.Contains(doubts, "files were joined") || strings.Contains(doubts, "HeaderLines") {
 		t.Error(doubts)
 	}
 }

@@ -1,9 +1,8 @@
 package sniff
 
 import (
+	"bytes"
 	"cmp"
-	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	"github.com/skep/skep/internal/catalog/tabledef"
 	"github.com/skep/skep/internal/value/jsonscan"
 	"github.com/skep/skep/internal/value/scalar"
-	"github.com/skep/skep/schema"
 )
 
 // The kinds of JSON value.
@@ -26,11 +24,10 @@ const (
 // An object with more keys than maxMembers is a map, and a value deeper than maxShapeDepth is text.
 const maxMembers, maxShapeDepth = 100, 16
 
-var stringType = schema.Type{Kind: schema.String}
-
 // shape sums up the JSON values at one path.
 type shape struct {
-	name  string // in lower case
+	key   string
+	first int64 // the offset of the first record with that key
 	kinds uint8
 
 	whole, scale             int // the most digits before and after the point
@@ -40,39 +37,72 @@ type shape struct {
 
 	items      *shape // of arrays, and of objects once they have overflowed
 	members    []*shape
-	byName     map[string]*shape
+	byKey      map[string]*shape
 	overflowed bool
-	clash      string // a key that one object has twice, but for letter case
-	objects    int    // how many there have been
-	seenIn     int    // the parent's count of objects when it last had this member
+	// clash is a key that one object has twice but for letter case, and repeated one that it has twice.
+	clash, repeated string
+	// hasSpellings is set, by folded, if a key here or deeper is spelt in several ways.
+	hasSpellings bool
+
+	objects int                  // how many there have been
+	latest  map[string]*sighting // by key in lower case
+	seen    *sighting            // its entry in its parent's latest
+	next    *shape               // the member that followed it last time
 }
 
-func (s *shape) add(value jsonscan.Value, depth int) {
+// sighting is the last object that had a key, in any letter case.
+type sighting struct {
+	object int
+	member *shape
+}
+
+// add takes a value of the record at some offset.
+func (s *shape) add(value jsonscan.Value, offset int64, depth int) {
 	switch kind := value.Kind(); {
 	case kind == jsonscan.Null:
 	case kind == jsonscan.Boolean:
 		s.kinds |= booleanKind
 	case kind == jsonscan.Number:
-		s.addNumber(string(value))
+		s.addNumber(value)
 	case kind == jsonscan.String:
-		s.addText(string(value.Text()))
+		s.addText(value[1 : len(value)-1])
 	case depth > maxShapeDepth:
-		s.addText("")
+		s.addText(nil)
 	case kind == jsonscan.Array:
 		s.kinds |= arrayKind
-		value.Each(func(_, item jsonscan.Value) { s.itemShape().add(item, depth+1) })
+		value.Each(func(_, item jsonscan.Value) { s.itemShape().add(item, offset, depth+1) })
 	default:
-		s.kinds |= objectKind
-		s.objects++
-		value.Each(func(key, item jsonscan.Value) {
-			member := s.member(strings.ToLower(string(key.Text())), depth == 0)
-			if member.seenIn == s.objects && !s.overflowed {
-				s.clash = member.name
-			}
-			member.seenIn = s.objects
-			member.add(item, depth+1)
-		})
+		s.addObject(value, offset, depth)
 	}
+}
+
+func (s *shape) addObject(value jsonscan.Value, offset int64, depth int) {
+	s.kinds |= objectKind
+	s.objects++
+
+	var last *shape
+	value.Each(func(literal, item jsonscan.Value) {
+		key := literal.Text()
+		var member *shape
+		if last != nil && last.next != nil && last.next.key == string(key) {
+			member = last.next
+		} else if member = s.byKey[string(key)]; member == nil {
+			member = s.member(string(key), offset, depth == 0)
+		}
+		if member.add(item, offset, depth+1); member == s.items {
+			return
+		}
+
+		if seen := member.seen; seen.object == s.objects && seen.member == member {
+			s.repeated = member.key
+		} else if seen.object == s.objects {
+			s.clash = member.key
+		}
+		if *member.seen = (sighting{s.objects, member}); last != nil {
+			last.next = member
+		}
+		last = member
+	})
 }
 
 func (s *shape) itemShape() *shape {
@@ -83,112 +113,116 @@ func (s *shape) itemShape() *shape {
 }
 
 // member returns the shape that sums up the values of a key.
-func (s *shape) member(name string, isRoot bool) *shape {
-	if found := s.byName[name]; found != nil {
+func (s *shape) member(key string, offset int64, isRoot bool) *shape {
+	if found := s.byKey[key]; found != nil {
+		found.first = min(found.first, offset)
 		return found
 	}
-	if s.overflowed = len(s.members) == tabledef.MaxColumns || (!isRoot && len(s.members) == maxMembers); s.overflowed {
+	if len(s.members) == tabledef.MaxColumns || (!isRoot && len(s.members) == maxMembers) {
+		s.overflowed = true
 		return s.itemShape()
 	}
-	if s.byName == nil {
-		s.byName = map[string]*shape{}
+
+	if s.byKey == nil {
+		s.byKey, s.latest = map[string]*shape{}, map[string]*sighting{}
 	}
-	member := &shape{name: name}
-	s.members, s.byName[member.name] = append(s.members, member), member
+	lower := strings.ToLower(key)
+	s.latest[lower] = cmp.Or(s.latest[lower], &sighting{})
+	member := &shape{key: key, first: offset, seen: s.latest[lower]}
+	s.members, s.byKey[key] = append(s.members, member), member
 	return member
 }
 
-func (s *shape) addNumber(raw string) {
+func (s *shape) addNumber(raw []byte) {
 	s.kinds |= numberKind
-	digits, _, hasExponent := strings.Cut(strings.ToLower(strings.TrimPrefix(raw, "-")), "e")
-	whole, fraction, _ := strings.Cut(digits, ".")
-	s.whole, s.scale, s.hasExponent = max(s.whole, len(whole)), max(s.scale, len(fraction)), s.hasExponent || hasExponent
-	const exactDigits = 15
-	if len(digits) <= exactDigits && !hasExponent {
-		return
+	digits := bytes.TrimPrefix(raw, []byte("-"))
+	point := len(digits)
+	for i, b := range digits {
+		if b == '.' {
+			point = i
+		} else if b > '9' { // an exponent, NaN or Infinity
+			s.hasExponent, s.beyondDouble = true, s.beyondDouble || !fitsDouble(raw)
+			return
+		}
 	}
-	_, err := strconv.ParseInt(raw, 10, 64)
-	s.beyondInt64 = s.beyondInt64 || err != nil
-	// A double holds the number if it prints with the same digits.
-	f, _ := strconv.ParseFloat(raw, 64)
-	printed, _, _ := strings.Cut(strconv.FormatFloat(math.Abs(f), 'e', -1, 64), "e")
-	s.beyondDouble = s.beyondDouble || strings.Trim(strings.Replace(printed, ".", "", 1), "0") != strings.Trim(whole+fraction, "0")
+
+	s.whole, s.scale = max(s.whole, point), max(s.scale, len(digits)-point-1)
+	if len(digits) > maxDigits {
+		_, err := strconv.ParseInt(string(raw[:len(raw)-len(digits)+point]), 10, 64)
+		s.beyondInt64, s.beyondDouble = s.beyondInt64 || err != nil, s.beyondDouble || !fitsDouble(raw)
+	}
 }
 
-// addText keeps a time as a STRING unless it would be printed as it is written.
-func (s *shape) addText(text string) {
+// addText keeps a time as a STRING unless it is written as Hive prints it.
+func (s *shape) addText(text []byte) {
 	s.kinds |= stringKind
-	if !s.notDate {
-		day, status := scalar.ParseDate([]byte(text))
-		s.notDate = status != scalar.Exact || string(scalar.AppendDate(nil, day)) != text
-	}
-	if !s.notTimestamp {
-		micros, status := scalar.ParseTimestamp([]byte(text), false)
-		s.notTimestamp = status != scalar.Exact || !strings.HasPrefix(text, string(scalar.AppendTimestamp(nil, micros)))
-	}
+	s.notDate = s.notDate || !isPrintedDate(text)
+	s.notTimestamp = s.notTimestamp || !isPrintedTimestamp(text)
 }
 
-func (s *shape) merge(other *shape) { s.mergeAt(other, true) }
+func isPrintedDate(text []byte) bool {
+	_, ok := scalar.ParseDateFast(text, 0, len(text))
+	return ok
+}
 
-func (s *shape) mergeAt(other *shape, isRoot bool) {
-	s.kinds |= other.kinds
-	s.whole, s.scale, s.clash = max(s.whole, other.whole), max(s.scale, other.scale), cmp.Or(s.clash, other.clash)
-	s.hasExponent, s.beyondInt64, s.beyondDouble = s.hasExponent || other.hasExponent, s.beyondInt64 || other.beyondInt64, s.beyondDouble || other.beyondDouble
-	s.notDate, s.notTimestamp = s.notDate || other.notDate, s.notTimestamp || other.notTimestamp
+func isPrintedTimestamp(text []byte) bool {
+	const microsEnd = len("yyyy-MM-dd HH:mm:ss.SSSSSS")
+	end := min(len(text), microsEnd)
+	_, ok := scalar.ParseTimestampFast(text, 0, end)
+	return ok && text[len("yyyy-MM-dd")] == ' ' && len(text) <= microsEnd+3 && len(bytes.Trim(text[end:], "0")) == 0
+}
+
+// merge adds the values of another shape.
+func (s *shape) merge(other *shape, isRoot bool) {
+	s.mergeOwn(other)
 	if other.items != nil {
-		s.itemShape().mergeAt(other.items, false)
+		s.itemShape().merge(other.items, false)
 	}
 	for _, member := range other.members {
-		s.member(member.name, isRoot).mergeAt(member, false)
+		s.member(member.key, member.first, isRoot).merge(member, false)
 	}
-	s.overflowed = s.overflowed || other.overflowed
 }
 
-var memberName = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
+func (s *shape) mergeOwn(other *shape) {
+	s.kinds |= other.kinds
+	s.whole, s.scale = max(s.whole, other.whole), max(s.scale, other.scale)
+	s.hasExponent, s.beyondInt64, s.beyondDouble = s.hasExponent || other.hasExponent, s.beyondInt64 || other.beyondInt64, s.beyondDouble || other.beyondDouble
+	s.notDate, s.notTimestamp = s.notDate || other.notDate, s.notTimestamp || other.notTimestamp
+	s.clash, s.repeated, s.overflowed = cmp.Or(s.clash, other.clash), cmp.Or(s.repeated, other.repeated), s.overflowed || other.overflowed
+}
 
-// hiveType returns a type that holds all the values. A STRING holds any, as JSON text.
-func (s *shape) hiveType() schema.Type {
-	switch {
-	case s.kinds == booleanKind:
-		return schema.Type{Kind: schema.Boolean}
-	case s.kinds == numberKind:
-		return s.numberType()
-	case s.kinds == stringKind && !s.notDate:
-		return schema.Type{Kind: schema.Date}
-	case s.kinds == stringKind && !s.notTimestamp:
-		return schema.Type{Kind: schema.Timestamp}
-	case s.kinds == arrayKind:
-		return schema.ArrayOf(s.itemShape().hiveType())
-	case s.kinds != objectKind:
-		return stringType
-	}
-	if len(s.members) == 0 || s.overflowed || s.clash != "" || slices.ContainsFunc(s.members, func(m *shape) bool { return !memberName.MatchString(m.name) }) {
-		values := &shape{}
-		for _, member := range append(s.members, s.itemShape()) {
-			values.mergeAt(member, false)
-		}
-		return schema.MapOf(stringType, values.hiveType())
-	}
-	t := schema.StructOf()
+// sortMembers puts the keys in the order of the file, whichever goroutine saw them.
+func (s *shape) sortMembers() {
+	slices.SortStableFunc(s.members, func(a, b *shape) int { return cmp.Compare(a.first, b.first) })
 	for _, member := range s.members {
-		t.Children = append(t.Children, schema.Column{Name: member.name, Type: member.hiveType()})
+		member.sortMembers()
 	}
-	return t
+	if s.items != nil {
+		s.items.sortMembers()
+	}
 }
 
-// numberType prefers an exact type, unless the numbers look like measurements.
-func (s *shape) numberType() schema.Type {
-	const maxExactScale = 8
-	digits := s.whole + s.scale
-	switch isDecimal := !s.hasExponent && digits <= scalar.MaxPrecision; {
-	case isDecimal && s.scale == 0 && !s.beyondInt64:
-		return schema.Type{Kind: schema.BigInt}
-	case !s.beyondDouble && (!isDecimal || s.scale > maxExactScale):
-		return schema.Type{Kind: schema.Double}
-	case isDecimal && digits <= scalar.Int64Digits:
-		return schema.Type{Kind: schema.Decimal, Precision: scalar.Int64Digits, Scale: s.scale}
-	case isDecimal:
-		return schema.Type{Kind: schema.Decimal, Precision: scalar.MaxPrecision, Scale: s.scale}
+// folded returns a copy in which the keys that differ only in letter case are one, under the first spelling.
+func (s *shape) folded() *shape {
+	together, spellings := &shape{key: s.key}, map[string]string{}
+	together.mergeOwn(s)
+	for _, member := range s.members {
+		lower := strings.ToLower(member.key)
+		if _, isKnown := spellings[lower]; isKnown {
+			together.hasSpellings = true
+		} else {
+			spellings[lower] = member.key
+		}
+		together.member(spellings[lower], 0, true).merge(member, false)
 	}
-	return stringType
+
+	for i, member := range together.members {
+		together.members[i] = member.folded()
+		together.hasSpellings = together.hasSpellings || together.members[i].hasSpellings
+	}
+	if s.items != nil {
+		together.items = s.items.folded()
+		together.hasSpellings = together.hasSpellings || together.items.hasSpellings
+	}
+	return together
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/skep/skep/internal/value/scalar"
 )
 
 // kind is the type that a field looks like, in any notation. Only the real reader can tell whether it is a value of that type.
@@ -41,7 +43,12 @@ func isMarker(cell string) bool {
 // padding is what skep.trim drops.
 const padding = " \t\u00a0\u3000"
 
-func trim(cell string) string { return strings.Trim(cell, padding) }
+func trim(cell string) string {
+	if cell == "" || (cell[0]-'!' < 0x5f && cell[len(cell)-1]-'!' < 0x5f) {
+		return cell
+	}
+	return strings.Trim(cell, padding)
+}
 
 var anyNumber = sync.OnceValue(func() *regexp.Regexp {
 	const affix, digits = `[-+−()\p{Sc} \x{a0}]{0,3}`, `[0-9０-９]+`
@@ -49,11 +56,11 @@ var anyNumber = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func kindOf(cell string) kind {
-	cell = trim(cell)
+	cell = unwrapped(trim(cell))
 	switch {
 	case cell == "":
 		return emptyKind
-	case strings.Trim(cell, "0123456789") == "":
+	case areDigits(cell):
 		return number
 	case isMarker(cell):
 		return emptyKind
@@ -65,6 +72,10 @@ func kindOf(cell string) kind {
 		return freeText
 	case isPlainNumber(cell):
 		return number
+	case isPlainTime(cell):
+		return timestamp
+	case startsAsWord(cell):
+		return freeText
 	case looksLikeDate(cell):
 		return timestamp
 	case anyNumber().MatchString(cell):
@@ -78,7 +89,39 @@ func isFloatWord(cell string) bool { return cell == "NaN" || cell == "Infinity" 
 // isPlainNumber spares most numbers the regular expressions.
 func isPlainNumber(cell string) bool {
 	whole, fraction, _ := strings.Cut(strings.TrimPrefix(cell, "-"), ".")
-	return strings.Trim(whole, "0123456789") == "" && strings.Trim(fraction, "0123456789") == ""
+	return areDigits(whole) && areDigits(fraction)
+}
+
+func areDigits(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
+}
+
+// isPlainTime does the same for Hive's own dates and timestamps.
+func isPlainTime(cell string) bool {
+	_, isDate := scalar.ParseDateFast([]byte(cell), 0, len(cell))
+	_, isTimestamp := scalar.ParseTimestampFast([]byte(cell), 0, len(cell))
+	return isDate || isTimestamp
+}
+
+// startsAsWord does so for most text: a date can start with no letters but a month's or a weekday's.
+func startsAsWord(cell string) bool {
+	const names = "jan feb mar apr may jun jul aug sep oct nov dec mon tue wed thu fri sat sun"
+	return cell[0]|0x20-'a' < 26 && (len(cell) < 3 || !strings.Contains(names, strings.ToLower(cell[:3])))
+}
+
+// Exports wrap values so that a spreadsheet leaves them as they are.
+const formulaStart, formulaEnd, backtick = `="`, `"`, "`"
+
+func isFormula[T string | []byte](value T) bool {
+	return len(value) > len(formulaStart) && string(value[:len(formulaStart)]) == formulaStart && value[len(value)-1] == formulaEnd[0]
+}
+
+// unwrapped drops a backtick before a value.
+func unwrapped(value string) string {
+	if rest, found := strings.CutPrefix(value, backtick); found && !strings.Contains(rest, backtick) {
+		return rest
+	}
+	return value
 }
 
 func isTypedCell(cell string) bool { return kindOf(cell).isTyped() }
@@ -96,4 +139,8 @@ func countFilled(record []string) (n int) {
 		}
 	}
 	return n
+}
+
+func firstFilled(record []string) string {
+	return record[max(slices.IndexFunc(record, func(cell string) bool { return trim(cell) != "" }), 0)]
 }

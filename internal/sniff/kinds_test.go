@@ -1,9 +1,13 @@
 package sniff
 
 import (
+	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/skep/skep/internal/diag/option"
 	"github.com/skep/skep/internal/fileformat/datasource"
 	"github.com/skep/skep/internal/fileformat/text"
 	"github.com/skep/skep/internal/sql/hiveql"
@@ -42,23 +46,66 @@ func columnsOf(g *Guess) string {
 	return strings.Join(columns, ", ")
 }
 
-// example is a file, with the columns and rows that its guess must give. The guess must have a doubt only if the example does.
+// example is a file, with the columns and rows that it must give. Its guess must have a doubt only if the example does, and then
+// either that guess or the doubt's remedy must give them.
 type example struct {
 	name, file    string
 	columns, rows string // ¶ is between rows
 	doubt, note   string // a part of each
 }
 
+func guessOf(t testing.TB, data string, hints Hints) *Guess {
+	t.Helper()
+	options, err := NewOptions(hints)
+	check(t, err)
+	g, err := options.Text(t.Context(), fileOf("", []byte(data)))
+	check(t, err)
+	return g
+}
+
+// follow returns the hints that a remedy calls for, or false if it leaves something to the user.
+func follow(r Remedy) (h Hints, ok bool) {
+	n, _ := strconv.Atoi(r.Value)
+	column, name, _ := strings.Cut(r.Value, "=")
+	h, ok = map[option.Name]Hints{
+		option.Delimiter: {Delimiter: r.Value}, option.Quote: {Quote: r.Value}, option.Escapes: {Escapes: r.Value},
+		option.Comment: {Comment: r.Value}, option.HeaderLines: {HeaderLines: &n}, option.TrailerLines: {TrailerLines: &n},
+		option.SkipMatching: {SkipMatching: r.Value}, option.PadRows: {PadRows: true}, option.DateOrder: {DateOrder: r.Value},
+		option.DecimalMark: {DecimalMark: r.Value}, option.Types: {Types: map[string]string{column: name}},
+	}[r.Option]
+	return h, ok && r.Value != "REGEX" && r.Value != "TEXT"
+}
+
+// readings returns the guess, and the one that the remedy of each of its doubts gives. It tests that a hint settles each doubt.
+func readings(t testing.TB, data string) []*Guess {
+	t.Helper()
+	all := []*Guess{guessOf(t, data, Hints{})}
+	for _, doubt := range all[0].Doubts {
+		isLeft := func(g *Guess) bool { return slices.Contains(g.Doubts, doubt) }
+		if isLeft(guessOf(t, data, Hints{Accept: []string{string(doubt.Topic)}})) {
+			t.Errorf("%q: accepting leaves %s", data, doubt)
+		}
+		if hints, ok := follow(doubt.Remedy); ok {
+			if all = append(all, guessOf(t, data, hints)); isLeft(all[len(all)-1]) {
+				t.Errorf("%q: its remedy leaves %s", data, doubt)
+			}
+		}
+	}
+	return all
+}
+
 func testExamples(t *testing.T, examples []example) {
 	for _, e := range examples {
 		t.Run(e.name, func(t *testing.T) {
-			g, err := (Options{}).Text(t.Context(), fileOf("", []byte(e.file)))
-			check(t, err)
-			rows, _ := readAll(t, g, []byte(e.file))
-			doubts := strings.Join(g.Doubts, "\n")
-			if got := strings.Join(rows, "¶"); got != e.rows || columnsOf(g) != e.columns ||
-				(doubts == "") != (e.doubt == "") || !strings.Contains(doubts, e.doubt) || !strings.Contains(strings.Join(g.Notes, "\n"), e.note) {
-				t.Errorf("got %q\nwant %q\nwant columns %s, doubt %q and note %q in\n%s", got, e.rows, e.columns, e.doubt, e.note, g.DDL("t", ""))
+			isRight := func(g *Guess) bool {
+				rows, _ := readAll(t, g, []byte(e.file))
+				return strings.Join(rows, "¶") == e.rows && columnsOf(g) == e.columns
+			}
+			all := readings(t, e.file)
+			if g := all[0]; !slices.ContainsFunc(all, isRight) || (g.Doubts == nil) != (e.doubt == "") ||
+				!strings.Contains(fmt.Sprint(g.Doubts), e.doubt) || !strings.Contains(strings.Join(g.Notes, "\n"), e.note) {
+				rows, _ := readAll(t, g, []byte(e.file))
+				t.Errorf("got %q\nwant %q\nwant columns %s, doubt %q and note %q in\n%s", rows, e.rows, e.columns, e.doubt, e.note, g.DDL("t", ""))
 			}
 		})
 	}
@@ -73,6 +120,13 @@ func TestDialects(t *testing.T) {
 		{name: "single quotes", file: "id,note\n1,'a, b'\n2,'it''s'\n3,c\n", columns: idNote, rows: "1|a, b¶2|it's¶3|c"},
 		{name: "apostrophes", file: "id,note\n1,'t Zandt\n2,Jo's\n3,dogs'\n4,x\n", columns: idNote, rows: "1|'t Zandt¶2|Jo's¶3|dogs'¶4|x"},
 		{name: "quotes as data", file: "id\tnote\n1\t\"Up\" he said\n2\t5\" nail\n", columns: idNote, rows: `1|"Up" he said¶2|5" nail`},
+		{name: "text after quotes", file: "id,note\n1,\"\"Blue\"\" Ltd\n2,\"a, b\"\n", columns: idNote, rows: `1|""Blue"" Ltd¶2|a, b`, note: "keeps its quotes"},
+		{name: "formulas", file: "id;note\n1;=\"0012\"\n2;\"=\"\"07\"\"\"\n3;x\n", columns: idNote, rows: "1|0012¶2|07¶3|x", note: "dropped in column note"},
+		{name: "backticks", file: "id,note\n`1,`007\n`2,`\n`3,`a\n", columns: idNote, rows: "1|007¶2|∅¶3|a"},
+		{name: "backticks as data", file: "id,note\n1,`a`\n2,`b\n", columns: idNote, rows: "1|`a`¶2|`b"},
+		{name: "NaN in JSON", file: "{\"v\":1.5}\n \n{\"v\":NaN}\n{\"v\":-Infinity}\n", columns: "v DOUBLE", rows: "1.5¶NaN¶-Infinity"},
+		{name: "keys in two cases", file: `{"e":"a","E":1,"s":{"Id":2}}` + "\n", columns: "e STRING, e_2 BIGINT, s STRUCT<`id`:BIGINT>", rows: `a|1|{"id":2}`},
+		{name: "one key in two spellings", file: "{\"Id\":1}\n{\"id\":2}\n", columns: "id BIGINT", rows: "1¶2"},
 		{name: "an open quote", file: "id,note\n1,\"a\n2,b\n", columns: idNote, rows: `1|"a¶2|b`, doubt: "not closed"},
 		{name: "cut inside quotes", file: "id,note\n1,\"a\"\n2,\"b\"\n3,\"c", columns: idNote, rows: `1|a¶2|b¶3|"c`, doubt: "stray quotes"},
 		{name: "two stray quotes", file: "id\tnote\n1\t\"a\n2\tb\n3\tc\"\n4\td\n", columns: idNote, rows: `1|"a¶2|b¶3|c"¶4|d`},
@@ -83,7 +137,7 @@ func TestDialects(t *testing.T) {
 		{name: "Hive's own", file: "1\x01\n2\x01\\N\n3\x01\"a\"\n", columns: "c1 BIGINT, c2 STRING", rows: `1|¶2|∅¶3|"a"`},
 		{name: "a dump", file: "id\tnote\n1\tx\\ty\n2\t\\N\n3\t\\\\\n", columns: idNote, rows: "1|x\ty¶2|∅¶3|\\"},
 		{name: "paths", file: "id\tnote\n1\tC:\\temp\\new\n2\t\\N\n", columns: idNote, rows: `1|C:\temp\new¶2|∅`},
-		{name: "perhaps a dump", file: "id\tnote\n1\tx\\ty\n2\tz\n", columns: idNote, rows: `1|x\ty¶2|z`, doubt: "ESCAPED BY"},
+		{name: "perhaps a dump", file: "id\tnote\n1\tx\\ty\n2\tz\n", columns: idNote, rows: `1|x\ty¶2|z`, doubt: "Escapes dump"},
 		{name: "padding", file: "id, note\n1, \"a, b\"\n2, c \n", columns: idNote, rows: "1|a, b¶2|c"},
 		{name: "a trailing delimiter", file: "1|a|\n2|b|\n", columns: "c1 BIGINT, c2 STRING", rows: "1|a¶2|b"},
 		{name: "only rows end in it", file: "id,note\n1,a,\n2,b,\n3,c,\n", columns: idNote, rows: "1|a¶2|b¶3|c"},
@@ -125,7 +179,7 @@ func TestLayouts(t *testing.T) {
 		{name: "a code fence", file: "```csv\n" + table + "```\n", columns: columns, rows: rows},
 		{name: "empty rows", file: "id,name,paid\n1,a,5\n,,\n  \n\n2,b,6\n, ,\n", columns: columns, rows: rows, note: "only delimiters"},
 		{name: "missing measurements", file: "x,y\n,\n1.5,2.5\n", columns: "x DECIMAL(18,1), y DECIMAL(18,1)", rows: "∅|∅¶1.5|2.5"},
-		{name: "a padded footnote", file: "name,a,b\nx,1,2\nAll of these figures are rounded to the nearest whole unit,,\n", columns: "name STRING, a BIGINT, b BIGINT", rows: "x|1|2", doubt: "the trailer"},
+		{name: "a padded footnote", file: "name,a,b\nx,1,2\nAll of these figures are rounded to the nearest whole unit,,\n", columns: "name STRING, a BIGINT, b BIGINT", rows: "x|1|2", doubt: "TrailerLines"},
 		{name: "a total", file: table + "Total,,11\n,,\n", columns: columns, rows: rows},
 		{name: "a total that does not add up", file: table + "Total,,12\n", columns: columns, rows: rows, doubt: "'Total,,12'"},
 		{name: "words in a last row", file: table + "unknown customer,,\n", columns: columns, rows: rows, doubt: "'unknown customer,,'"},
@@ -142,13 +196,13 @@ func TestLayouts(t *testing.T) {
 		{name: "no rows", file: "id,name,paid\n", columns: "id STRING, name STRING, paid STRING", note: "no rows"},
 		{name: "a counting trailer", file: "H|20240102\n1|a|NULL\n2|b|7\nT|2\n", columns: "c1 BIGINT, c2 STRING, c3 BIGINT", rows: "1|a|∅¶2|b|7", note: "count(*) = trailer[1]"},
 		{name: "tagged records", file: "H,20240101,PAY\nD,1,a\nD,2,b\nT,2,\n", columns: "c1 STRING, c2 BIGINT, c3 STRING", rows: "D|1|a¶D|2|b"},
-		{name: "another table", file: "x,y\n7,8\n\n" + table, columns: columns, rows: rows, doubt: "'x,y' is skipped"},
+		{name: "another table", file: "x,y\n7,8\n\n" + table, columns: columns, rows: rows, doubt: "'x,y', seems"},
 		{name: "a short last row", file: table + "3,c\n", columns: columns, rows: rows, doubt: "'3,c'"},
-		{name: "a cut last row", file: table + "3,c", columns: columns, rows: rows + "¶3|c|∅", doubt: "Check will fail, with 1 record with too few fields"},
-		{name: "ragged", file: "id,name,paid\n1,a\n2,b\n3,c,7\n4,d\n", columns: columns, rows: "1|a|∅¶2|b|∅¶3|c|7¶4|d|∅", doubt: "too few fields"},
-		{name: "no two rows alike", file: "1\ta\n2\tb\tc\n3\td\te\tf\n", columns: "c1 BIGINT, c2 STRING, c3 STRING, c4 STRING", rows: "1|a|∅|∅¶2|b|c|∅¶3|d|e|f", doubt: "too few fields"},
+		{name: "a cut last row", file: table + "3,c", columns: columns, rows: rows + "¶3|c|∅", doubt: "1 record with too few fields"},
+		{name: "ragged", file: "id,name,paid\n1,a\n2,b\n3,c,7\n4,d\n", columns: columns, rows: "1|a|∅¶2|b|∅¶3|c|7¶4|d|∅", note: "left out in 3 rows"},
+		{name: "no two rows alike", file: "1\ta\n2\tb\tc\n3\td\te\tf\n", columns: "c1 BIGINT, c2 STRING, c3 STRING, c4 STRING", rows: "1|a|∅|∅¶2|b|c|∅¶3|d|e|f", doubt: "line 1"},
 		{name: "a last row of blanks", file: "name,a,b\nx,1,2\nRow two,,\n", columns: "name STRING, a BIGINT, b BIGINT", rows: "x|1|2¶Row two|∅|∅"},
-		{name: "perhaps a total", file: "name,n\na,1\nTotal,1\n", columns: "name STRING, n BIGINT", rows: "a|1¶Total|1", doubt: "if it is a total"},
+		{name: "perhaps a total", file: "name,n\na,1\nTotal,1\n", columns: "name STRING, n BIGINT", rows: "a|1¶Total|1", doubt: "'Total,1'"},
 		{name: "two files in one", file: table + table, columns: "id STRING, name STRING, paid STRING", rows: rows + "¶id|name|paid¶" + rows, doubt: "again"},
 		{name: "years", file: "land,2022,2023\nPeru,5,6\nChad,7,8\n", columns: "land STRING, 2022 BIGINT, 2023 BIGINT", rows: "Peru|5|6¶Chad|7|8"},
 		{name: "years above values like years", file: "land,n,2021,2022,2023\nPeru,1,900,2000,9000\n", columns: "land STRING, n BIGINT, 2021 BIGINT, 2022 BIGINT, 2023 BIGINT", rows: "Peru|1|900|2000|9000"},
@@ -157,8 +211,15 @@ func TestLayouts(t *testing.T) {
 		{name: "R's row names", file: "mpg\thp\nFiat\t32\t66\nVolvo\t21\t109\n", columns: "c1 STRING, mpg BIGINT, hp BIGINT", rows: "Fiat|32|66¶Volvo|21|109"},
 		{name: "all text", file: "First Name,City\nAnn,Oslo\nBo,Rome\n", columns: "first_name STRING, city STRING", rows: "Ann|Oslo¶Bo|Rome"},
 		{name: "all text, no header", file: "A-1,ann@x.org\nB-2,bo@y.org\n", columns: "c1 STRING, c2 STRING", rows: "A-1|ann@x.org¶B-2|bo@y.org"},
-		{name: "all text, unclear", file: "cat,dog\nowl,hen\n", columns: "cat STRING, dog STRING", rows: "owl|hen", doubt: "'skip.header.line.count'='0'"},
+		{name: "all text, unclear", file: "cat,dog\nowl,hen\n", columns: "cat STRING, dog STRING", rows: "owl|hen", doubt: "HeaderLines 0"},
 		{name: "a word among numbers", file: "a,unknown\nb,1\nc,2\nd,unknown\ne,3\n", columns: "c1 STRING, c2 STRING", rows: "a|unknown¶b|1¶c|2¶d|unknown¶e|3"},
+		{name: "names like the codes below", file: "s1,s2,km\ns0,s1,4\ns1,s2,12\ns2,s0,9\n", columns: "s1 STRING, s2 STRING, km BIGINT", rows: "s0|s1|4¶s1|s2|12¶s2|s0|9"},
+		{name: "a name that is also a value", file: "hub,Rye,km\nRye,Oslo,4\nOslo,Rye,12\nhub,Rome,9\n", columns: "hub STRING, rye STRING, km BIGINT", rows: "Rye|Oslo|4¶Oslo|Rye|12¶hub|Rome|9", doubt: "line 1"},
+		{name: "a header alone", file: "u___first;u___last\n", columns: "u_first STRING, u_last STRING", note: "no rows"},
+		{name: "units that are a name", file: "yyyy,mm,rain,tmax\n,,mm,degC\n2020,1,17,3\n2020,2,11,4\n", columns: "yyyy BIGINT, mm BIGINT, rain BIGINT, tmax BIGINT", rows: "2020|1|17|3¶2020|2|11|4", note: "units"},
+		{name: "types in the last comment", file: "#source,hall,\n#id,name,paid\n#type,string,string\n1,a,5\n2,b,6\n", columns: columns, rows: rows},
+		{name: "a second table below", file: table + "3,c,7\n4,d,8\n\nx,y\nann,8\nbo,10\n", columns: columns, rows: rows + "¶3|c|7¶4|d|8", doubt: "'x,y'"},
+		{name: "a line break splits a row", file: "a,b,c\nann,x,1\nbo,y\nz,2\ncy,z,3\ndi,x,4\ned,x,5\n", columns: "a STRING, b STRING, c BIGINT", rows: "ann|x|1¶bo|y|∅¶z|2|∅¶cy|z|3¶di|x|4¶ed|x|5", doubt: "too few fields"},
 		{name: "odd names", file: "a,A,${env:HOME},\n1,2,3,4\n5,6,7,8\n", columns: "a BIGINT, a_2 BIGINT, env_home BIGINT, c4 BIGINT", rows: "1|2|3|4¶5|6|7|8"},
 	})
 }
@@ -186,10 +247,10 @@ func TestValues(t *testing.T) {
 		values("two currencies", ",", "$1¶€2", "STRING", "$1¶€2", ""),
 		values("a decimal comma", ";", "1.200,5¶-3,25¶4", "DECIMAL(18,2)", "1200.50¶-3.25¶4.00", ""),
 		values("spaces in numbers", ";", "1\u00a0200,5¶3", "DECIMAL(18,1)", "1200.5¶3.0", ""),
-		values("either mark", ";", "1,200¶3,250", "DECIMAL(18,3)", "1.200¶3.250", "'skep.number.format.v'='1,234.5'"),
+		values("either mark", ";", "1,200¶3,250", "DECIMAL(18,3)", "1.200¶3.250", "DecimalMark '.'"),
 		values("day first", ",", "01/02/2024¶31/01/2024", "DATE", "2024-02-01¶2024-01-31", ""),
 		values("month first", ",", "1/2/2024¶12/31/2024", "DATE", "2024-01-02¶2024-12-31", ""),
-		values("either order", ",", "03/02/2024¶05/04/2024", "DATE", "2024-03-02¶2024-05-04", "'skep.date.formats.v'='dd/MM/yyyy'"),
+		values("either order", ",", "03/02/2024¶05/04/2024", "DATE", "2024-03-02¶2024-05-04", "DateOrder day-first"),
 		values("both orders", ",", "31/01/2024¶01/31/2024", "STRING", "31/01/2024¶01/31/2024", ""),
 		values("dots", ",", "01.02.2024¶03.04.2024", "DATE", "2024-02-01¶2024-04-03", ""),
 		values("month names", ";", "05-MAR-2024¶March 6, 2024¶2024年3月7日", "DATE", "2024-03-05¶2024-03-06¶2024-03-07", ""),

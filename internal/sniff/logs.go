@@ -60,7 +60,7 @@ func (g *Guess) findLog(lines []string) (best dialect, found bool) {
 		}
 	}
 	if best.regex == "" {
-		g.doubt("the file looks like a log, so each line is read as one value; for columns, use RegexSerDe")
+		g.doubt(aboutDelimiter, Remedy{When: "for columns, write a DDL with RegexSerDe"}, "the file looks like a log, so each line is read as one value")
 		best.names = []string{"line"}
 	} else {
 		g.note("The file is read as a web server's access log.")

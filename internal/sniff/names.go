@@ -30,12 +30,15 @@ func columnNames(header []string, width int) []string {
 
 // couldBeNames reports whether a record has short texts in most of its fields, and no typed value.
 func couldBeNames(record []string) bool {
+	return 2*countFilled(record) >= len(record) && !slices.ContainsFunc(record, func(cell string) bool { return !couldBeName(trim(cell)) })
+}
+
+func couldBeName(cell string) bool {
 	const maxName = 100
-	notName := func(cell string) bool {
-		firstWord, _, _ := strings.Cut(trim(cell), " ")
-		return isTypedCell(cell) || kindOf(firstWord) == timestamp || utf8.RuneCountInString(trim(cell)) > maxName || strings.Contains(cell, "://")
-	}
-	return 2*countFilled(record) >= len(record) && !slices.ContainsFunc(record, notName)
+	firstWord, _, _ := strings.Cut(cell, " ")
+	user, host, _ := strings.Cut(cell, "@")
+	isAddress := strings.Contains(cell, "://") || (user != "" && strings.Contains(host, ".") && firstWord == cell)
+	return !isTypedCell(cell) && kindOf(firstWord) != timestamp && utf8.RuneCountInString(cell) <= maxName && !isAddress
 }
 
 // headerWords are common in the names of columns, and rare as values.
@@ -87,93 +90,124 @@ func knownShare(record []string) float64 {
 	return float64(known) / float64(max(countFilled(record), 1))
 }
 
-// verdict says whether a record is a header.
-type verdict uint8
+// ballot is what one column says of the field that would be its name.
+type ballot uint8
 
 const (
-	no verdict = iota
-	unlikely
-	likely
-	yes
+	abstains ballot = iota
+	commonName
+	unlikeValues
+	likeValues
+	noName
+	noWord
 )
 
-// judgeNames decides whether a record is the header of some rows, where types cannot tell. Each column votes.
-func judgeNames(record []string, rows [][]string) verdict {
-	const maxRows = 500
-	if !couldBeNames(record) {
-		return no
+// columnValues counts the values of one column in the first distinct records, by what a name could share with them.
+type columnValues struct {
+	all, known      int
+	texts, outlines map[string]int
+	lengths         map[int]int
+}
+
+func (l *layout) valuesOf(column int) *columnValues {
+	const maxRecords = 200
+	if l.values[column] != nil {
+		return l.values[column]
 	}
-	rows = rows[:min(len(rows), maxRows)]
-	votes := 0
-	if isAlphabet(record) {
-		votes += 2
+
+	v := &columnValues{texts: map[string]int{}, outlines: map[string]int{}, lengths: map[int]int{}}
+	for at, record := range l.records[:min(len(l.records), maxRecords)] {
+		if len(record) == l.width && (at <= l.firstFull || l.width == 1 || !slices.Equal(record, l.records[l.firstFull])) {
+			v.add(trim(record[column]), 1)
+		}
 	}
-	for column, cell := range record {
-		var values []string
-		for _, row := range rows {
-			if column < len(row) && trim(row[column]) != "" {
-				values = append(values, trim(row[column]))
+	l.values[column] = v
+	return v
+}
+
+func (v *columnValues) add(value string, n int) {
+	if value == "" {
+		return
+	}
+	count(v.texts, value, n)
+	count(v.outlines, outline(value), n)
+	count(v.lengths, utf8.RuneCountInString(value), n)
+	if v.all += n; isKnownName(value) {
+		v.known += n
+	}
+}
+
+func count[K comparable](counts map[K]int, key K, n int) {
+	if counts[key] += n; counts[key] <= 0 {
+		delete(counts, key)
+	}
+}
+
+// ballotsOn returns each column's ballot on some names, which come from a record.
+func (l *layout) ballotsOn(names, record []string) []ballot {
+	ballots := make([]ballot, len(names))
+	for column, name := range names {
+		switch name = trim(name); {
+		case name == "" && column == l.width-1 && l.valuesOf(column).all == 0:
+		case name == "" || (isMarker(name) && !l.kinds[column].isTyped()):
+			ballots[column] = noWord
+		case l.kinds[column].isTyped() && isKnownName(name):
+			ballots[column] = commonName
+		case l.kinds[column].isTyped():
+			if l.isOddValue(names, column) {
+				ballots[column] = likeValues
 			}
-		}
-		switch cell = trim(cell); {
-		case cell == "" && column == 0 && len(values) == len(rows) && isUnique(rows, 0):
-			votes += 2 // a data frame's index has no name
-		case cell == "" && len(values) == 0:
-		case cell == "", isMarker(cell):
-			votes--
+		case !couldBeName(name):
+			ballots[column] = noName
+		case len(record) == l.width:
+			values := l.valuesOf(column)
+			values.add(name, -1) // it is among them
+			ballots[column] = values.ballotOn(name)
+			values.add(name, 1)
 		default:
-			votes += voteOn(cell, values)
+			ballots[column] = l.valuesOf(column).ballotOn(name)
 		}
 	}
-	switch {
-	case votes >= min(len(record), 2), len(rows) == 0 && len(record) > 1 && votes >= 0:
-		return yes
-	case votes >= 0:
-		return likely
-	case votes == -1:
-		return unlikely
-	}
-	return no
+	return ballots
 }
 
-// isAlphabet reports whether a record is a, b, c and so on, or x, y, z.
-func isAlphabet(record []string) bool {
-	first := strings.ToLower(record[0])
-	for i, cell := range record {
-		if (first != "a" && first != "x") || strings.ToLower(cell) != string(rune(first[0])+rune(i)) {
-			return false
-		}
+func (v *columnValues) ballotOn(name string) ballot {
+	form := outline(name)
+	hasOwnLength := len(v.lengths) == 1 && v.lengths[utf8.RuneCountInString(name)] == 0
+	switch {
+	case isKnownName(name) && (v.known <= 0 || 2*v.known < v.all):
+		return commonName
+	case v.texts[name] > 0, strings.ContainsAny(form, "9@") && v.outlines[form] > 0:
+		return likeValues
+	case v.all < 3:
+		return abstains
+	case hasOwnLength, v.outlines[form] == 0 && (3*len(v.outlines) <= v.all+2 || strings.Trim(form, "a_") == ""):
+		return unlikeValues
 	}
-	return len(record) > 1
+	return abstains
 }
 
-// voteOn returns a positive number if a field looks like the name of some values, and a negative one if it looks like one of them.
-func voteOn(cell string, values []string) int {
-	shapes, lengths, known := map[string]int{}, map[int]int{}, 0
-	for _, value := range values {
-		shapes[outline(value)]++
-		lengths[utf8.RuneCountInString(value)]++
-		if isKnownName(value) {
-			known++
+// isSeries reports whether names start a, b or x, y, or whether two that are neighbours count from 0 or 1, as q1, q2 do.
+func isSeries(names []string) bool {
+	for i := 1; i < len(names); i++ {
+		a, b := strings.ToLower(trim(names[i-1])), strings.ToLower(trim(names[i]))
+		if a == "" || len(a) != len(b) || a[:len(a)-1] != b[:len(b)-1] || a[len(a)-1]+1 != b[len(b)-1] {
+			continue
+		}
+		stem := strings.TrimRight(a, "0123456789")
+		if (i == 1 && (a == "a" || a == "x") && (len(names) == 2 || len(trim(names[2])) == 1)) || (stem != "" && kindOf(a) == freeText && slices.Contains([]string{"0", "1", "01"}, a[len(stem):])) {
+			return true
 		}
 	}
-	shape := outline(cell)
-	isCommon := func(n int) bool { return 2*n >= len(values) && n > 0 }
-	switch {
-	case isKnownName(cell) && !isCommon(known):
-		return 2
-	case slices.Contains(values, cell):
-		return -2
-	case strings.ContainsAny(shape, "9@") && shapes[shape] > 0:
-		return -2
-	case len(values) < 3:
-		return 0
-	case shapes[shape] == 0 && 3*len(shapes) <= len(values)+2, len(lengths) == 1 && lengths[utf8.RuneCountInString(cell)] == 0:
-		return 1
-	case shapes[shape] == 0 && strings.Trim(shape, "a_") == "":
-		return 1
+	return false
+}
+
+func areUnique(records [][]string, column int) bool {
+	seen := map[string]bool{}
+	for _, record := range records {
+		seen[record[column]] = true
 	}
-	return 0
+	return len(seen) == len(records)
 }
 
 // outline replaces each run of capitals, of small letters, of other letters and of digits with one character.

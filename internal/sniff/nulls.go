@@ -69,9 +69,12 @@ func (r *reading) meansNullInText(word string) bool {
 // isCodeInText reports whether a word stands among codes of its own form in a text column, as Namibia's NA does.
 func isCodeInText(word string, columns []*column) bool {
 	return slices.ContainsFunc(columns, func(c *column) bool {
-		return !c.isTyped() && slices.Contains(c.markers, word) && word == "NA" &&
-			slices.ContainsFunc(c.examples, func(value string) bool { return len(value) == len(word) && outline(value) == outline(word) })
+		return !c.isTyped() && slices.Contains(c.markers, word) && word == "NA" && c.hasCodesLike(word)
 	})
+}
+
+func (c *column) hasCodesLike(word string) bool {
+	return slices.ContainsFunc(c.examples, func(value string) bool { return len(value) == len(word) && outline(value) == outline(word) })
 }
 
 // union returns the items of a, and then those of b that a lacks.

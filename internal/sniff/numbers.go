@@ -1,7 +1,6 @@
 package sniff
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/skep/skep/internal/catalog/tabledef"
+	"github.com/skep/skep/internal/diag/option"
 	"github.com/skep/skep/internal/diag/quote"
 	"github.com/skep/skep/internal/value/scalar"
 	"github.com/skep/skep/schema"
@@ -54,10 +54,16 @@ func numberChoices(values []string, fitDouble bool) (choices []choice) {
 	}
 	if slices.ContainsFunc(values, hasSpaceBetweenDigits) {
 		add("1 234,5", decimalComma)
-	} else if has(".,") {
+	} else if has(".,") && !slices.ContainsFunc(values, hasDecimalPoint) {
 		add("1.234,5", decimalComma)
 	}
 	return choices
+}
+
+// hasDecimalPoint reports whether a plain number has a point that cannot part thousands.
+func hasDecimalPoint(value string) bool {
+	_, fraction, found := strings.Cut(value, ".")
+	return found && len(fraction) != 3 && isPlainNumber(value)
 }
 
 // plainOnly returns the values that have only the characters of Hive's own numbers.
@@ -124,7 +130,7 @@ func numberType(values []string, mark string, fitDouble bool) schema.Type {
 			exponent, _ = strconv.Atoi(value[at+1:]) // the reader refuses what is no exponent
 			value = value[:at]
 		}
-		before, after, found := strings.Cut(strings.NewReplacer("．", ".", "，", ",").Replace(value), mark)
+		before, after, found := strings.Cut(strings.ReplaceAll(strings.ReplaceAll(value, "．", "."), "，", ","), mark)
 		whole, scale, hasMark = max(whole, len(digitsOf(before))+exponent), max(scale, len(digitsOf(after))-exponent), hasMark || found
 		digits = max(digits, len(strings.TrimLeft(string(digitsOf(value)), "0")))
 	}
@@ -144,7 +150,7 @@ func numberType(values []string, mark string, fitDouble bool) schema.Type {
 // settleNumbers chooses the decimal mark of values such as 1.234 and 1,234, and reports what else a reader should know of numbers.
 func (g *Guess) settleNumbers(columns []*column, l *layout) {
 	d := l.dialect
-	open := settle(columns, number)
+	open := settle(columns, number, g.options.DecimalMark)
 	// Where the decimal mark is a comma, a spreadsheet puts semicolons between fields.
 	if d.field == ";" {
 		for _, c := range open {
@@ -154,29 +160,23 @@ func (g *Guess) settleNumbers(columns []*column, l *layout) {
 		}
 	}
 	var codes, serials, exponents, grouped, debits []*column
-	g.Currencies = map[string]string{}
 	for i, c := range columns {
-		if c.kind == number && c.isTyped() {
-			g.Currencies[c.name] = currenciesIn(c.examples)
-		}
 		if c.kind == number && c.isTyped() && strings.Contains(strings.Join(c.examples, ""), "(") {
 			debits = append(debits, c)
 		}
 		// Only another column says that the one mark in these values parts thousands.
 		isGrouped := c.kind == number && len(c.choices) > 1 && c.choice().Kind == schema.BigInt && c.choice().format != ""
 		switch chosen := c.choice(); {
-		case c.kind != number:
+		case c.kind != number || (c.isGiven && len(c.choices) < 2):
 		case !c.isTyped() && hasCodes(c.examples):
 			codes = append(codes, c)
 		case slices.Contains(open, c) && d.field != "," && (d.field == ";" || chosen.format != ""),
 			isGrouped && chosen.style == decimalComma && hasThreeDecimals(l.rows(), i):
 			example := c.examples[slices.IndexFunc(c.examples, func(value string) bool { return strings.ContainsAny(value, ".,") })]
-			other := c.choices[1]
-			g.doubt("in column %s, %s is read with %s as the decimal mark; if that is %s, make the column %s and set %s", c.name, excerptOf(example),
-				quote.String(chosen.style), quote.String(other.style), other.Type,
-				setting(tabledef.ForColumn(tabledef.NumberFormat, c.name), cmp.Or(other.format, "1,234.5")))
-		case chosen.style == decimalComma && d.field == "," && chosen.Scale < 2:
-			g.doubt("in column %s a comma is read as the decimal mark; if the values are lists, make the column a STRING", c.name)
+			g.doubt(aboutDecimals, give("if that is "+quote.String(c.choices[1].style), option.DecimalMark, c.choices[1].style),
+				"in column %s, %s is read with %s as the decimal mark", c.name, excerptOf(example), quote.String(chosen.style))
+		case chosen.style == decimalComma && d.field == "," && chosen.Scale < 2 && g.options.DecimalMark == "":
+			g.doubt(aboutDecimals, give("if the values are lists", option.Types, c.name+"=STRING"), "in column %s a comma is read as the decimal mark", c.name)
 		case isGrouped && (d.field != "," || chosen.style == decimalComma):
 			grouped = append(grouped, c)
 		case c.isTyped() && isNamedAsDate(c.name) && len(plainOnly(c.examples)) == len(c.examples):
@@ -198,8 +198,8 @@ func (g *Guess) settleNumbers(columns []*column, l *layout) {
 		g.note("Numbers with exponents are DOUBLE, which is not exact, in %s.", listColumns(exponents))
 	}
 	if serials != nil {
-		g.note("Read as numbers, though the name suggests a date: %s. For dates such as 20240131, make it a DATE and set %s. "+
-			"A spreadsheet's serial number counts days from 1899-12-30.", listColumns(serials), setting(tabledef.DateFormats, "yyyyMMdd"))
+		g.note("Read as numbers, though the name suggests a date: %s. For dates such as 20240131, give %s COLUMN=DATE. "+
+			"A spreadsheet's serial number counts days from 1899-12-30.", listColumns(serials), option.Types)
 	}
 }
 

@@ -2,9 +2,12 @@ package sniff
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 	"strings"
 
+	"github.com/skep/skep/internal/value/scalar"
+	"github.com/skep/skep/internal/value/vec"
 	"github.com/skep/skep/schema"
 )
 
@@ -14,6 +17,9 @@ type profile struct {
 	// These count the values that start with each kind of quote.
 	quoted, singleQuoted int64
 	enclosed             int64 // values that start and end with a double quote
+
+	// These count the values that are wrapped for a spreadsheet.
+	ticked, formulas int64
 
 	hasNoBreak bool // a value is padded with a no-break space
 	hasNested  bool // a value has Hive's separators for collections
@@ -26,6 +32,8 @@ type profile struct {
 	markers, examples []string
 	shapes            map[uint64]bool
 	texts             int // examples that are free text
+	// plainForms has the forms of some plain numbers and dates that have been seen. Others of the same form add nothing.
+	plainForms [16][2]uint64
 }
 
 // A column that has more shapes than these is text, and needs no more examples.
@@ -36,39 +44,92 @@ const (
 
 func (p *profile) isText() bool { return p.texts > maxTextShapes || len(p.shapes) > maxShapes }
 
-func (p *profile) add(v *schema.Vector) {
+// add takes the values of a vector, but for those in some rows, which are in order.
+func (p *profile) add(v *schema.Vector, except []int) {
 	p.hasNested = p.hasNested || bytes.IndexByte(v.Data, '\x02') >= 0 || bytes.IndexByte(v.Data, '\x03') >= 0
 	hasBackslash := bytes.IndexByte(v.Data, '\\') >= 0
+	data := vec.Padded(v, vec.ShortBytes)
+
 	for row, null := range v.Nulls {
-		field := v.Bytes(row)
-		value := trimBytes(field)
+		start, end := v.Offsets[row], v.Offsets[row+1]
+		var form [2]uint64
+		if end-start <= vec.ShortBytes && !p.isText() {
+			form = formOf(data[start:], end-start)
+		}
+		known := &p.plainForms[(form[0]*0x9E3779B97F4A7C15+form[1]*0xC2B2AE3D27D4EB4F)>>60]
+
 		switch {
 		case null:
 			p.nulls++
-		case len(field) == 0:
+		case start == end:
 			p.empties++
-		case len(value) < len(field):
-			p.padded++
-			p.hasNoBreak = p.hasNoBreak || bytes.HasPrefix(field, []byte("\u00a0")) || bytes.HasSuffix(field, []byte("\u00a0"))
-		}
-		if len(value) == 0 {
-			continue
-		}
-		p.filled++
-		switch value[0] {
-		case '"':
-			p.quoted++
-			if len(value) > 1 && value[len(value)-1] == '"' {
-				p.enclosed++
+		case form == *known && form[0] != 0:
+			p.filled++
+		default:
+			value := p.count(data[start:end], hasBackslash)
+			if _, isLeftOut := slices.BinarySearch(except, row); isLeftOut {
+				continue
 			}
-		case '\'':
-			p.singleQuoted++
+			if p.inexact == "" && p.texts == 0 && !fitsDoubleAt(data, start, end) && !fitsDouble(value) {
+				p.inexact = string(value)
+			}
+			if p.addShape(value); form[0] != 0 && isPlain(data[start:end]) {
+				*known = form
+			}
 		}
-		if hasBackslash {
-			p.backslashes.add(value)
-		}
-		p.addExample(value)
 	}
+}
+
+// formOf returns a short text with each digit replaced by one mark, but for a zero at its start.
+func formOf(padded []byte, length int) (form [2]uint64) {
+	const zeros, low, high = 0x3030303030303030, 0x7F7F7F7F7F7F7F7F, 0x8080808080808080
+	for i := range form {
+		word := binary.LittleEndian.Uint64(padded[8*i:]) & vec.LeadingBytes[length][i]
+		digits := ^(((word^zeros)&low + 0x7676767676767676) | word) & high
+		form[i] = word | digits>>7*0xFF
+	}
+	if padded[0] == '0' && length > 0 {
+		form[0] &^= 1
+	}
+	return form
+}
+
+// isPlain reports whether a value is a number or a date as Hive writes it, whose type no digit can change.
+func isPlain(value []byte) bool {
+	_, isDate := scalar.ParseDateFast(value, 0, len(value))
+	return isDate || (len(value) <= maxDigits && isPlainNumber(string(value)))
+}
+
+// count adds a field that is not empty to the counts, and returns its value.
+func (p *profile) count(field []byte, hasBackslash bool) []byte {
+	value := trimBytes(field)
+	if len(value) < len(field) {
+		p.padded++
+		p.hasNoBreak = p.hasNoBreak || bytes.HasPrefix(field, []byte("\u00a0")) || bytes.HasSuffix(field, []byte("\u00a0"))
+	}
+	if len(value) == 0 {
+		return nil
+	}
+
+	p.filled++
+	if hasBackslash {
+		p.backslashes.add(value)
+	}
+	switch first := value[0]; {
+	case first == '"':
+		p.quoted++
+		if len(value) > 1 && value[len(value)-1] == '"' {
+			p.enclosed++
+		}
+	case first == '\'':
+		p.singleQuoted++
+	case first == '=' && isFormula(value):
+		p.formulas++
+	case first == backtick[0] && bytes.IndexByte(value[1:], first) < 0:
+		p.ticked++
+		return value[1:]
+	}
+	return value
 }
 
 func trimBytes(field []byte) []byte {
@@ -79,15 +140,19 @@ func trimBytes(field []byte) []byte {
 }
 
 func (p *profile) addExample(value []byte) {
+	if p.inexact == "" && p.texts == 0 && !fitsDouble(value) {
+		p.inexact = string(value)
+	}
+	p.addShape(value)
+}
+
+func (p *profile) addShape(value []byte) {
 	const maxNullWord = 6
 	if p.isText() {
 		if len(value) <= maxNullWord && slices.Contains(nullWords, string(value)) && !slices.Contains(p.markers, string(value)) {
 			p.markers = append(p.markers, string(value))
 		}
 		return
-	}
-	if p.inexact == "" && p.texts == 0 && !fitsDouble(value) {
-		p.inexact = string(value)
 	}
 	shape := shapeOf(value)
 	if p.shapes[shape] || len(value) == 0 {

@@ -21,6 +21,8 @@ func TestRandomFiles(t *testing.T) {
 			}
 			content.WriteString(strings.Join(cells, delimiter) + pick("\n", "\n", "\n", "\n", "\r\n", "\n\n", ""))
 		}
-		checkAnyInput(t, []byte(content.String()))
+		if checkAnyInput(t, []byte(content.String())) {
+			readings(t, content.String())
+		}
 	}
 }

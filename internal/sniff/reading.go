@@ -1,26 +1,29 @@
 package sniff
 
 import (
+	"cmp"
 	"errors"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/skep/skep/internal/catalog/tabledef"
+	"github.com/skep/skep/internal/diag/option"
 	"github.com/skep/skep/internal/diag/wording"
 	"github.com/skep/skep/internal/fileformat/datasource"
 	"github.com/skep/skep/internal/fileformat/text/record"
 )
 
-// reading is one way to split the file into rows and fields, with the result of trying it. Its Guess has no columns.
+// reading is one way to split the file into rows and fields, with the result of trying it.
 type reading struct {
-	Guess
+	findings
 	*layout
 	survey *survey
-	isCut  bool // the survey stopped at the limit
 }
 
 func (s *sample) read(d dialect) (r *reading, err error) {
-	r = &reading{Guess: Guess{showsData: s.showsData}, isCut: s.source.isCut()}
+	r = &reading{findings: findings{options: s.options}}
 	if r.layout, err = r.findLayout(s, d); err != nil {
 		return nil, err
 	}
@@ -29,7 +32,7 @@ func (s *sample) read(d dialect) (r *reading, err error) {
 			return nil, err
 		}
 	}
-	r.survey, err = s.survey(r.layout, r.Properties)
+	r.survey, err = s.survey(r.layout)
 	return r, err
 }
 
@@ -48,12 +51,12 @@ var amendments = []amendment{
 		apply:       func(d *dialect) { d.skipsBlank = true },
 	},
 	{
-		isCalledFor: func(r *reading) bool { return !r.skipsComments && r.survey.comments > 0 && r.quote == "" },
-		apply:       func(d *dialect) { d.skipsComments = true },
+		isCalledFor: func(r *reading) bool { return r.comment == "" && r.survey.comments > 0 && r.quote == "" },
+		apply:       func(d *dialect) { d.comment = commentStart },
 	},
 	{
-		isCalledFor: func(r *reading) bool { return !r.skipsComments && r.survey.hashRows > 0 && r.survey.problems() > 0 },
-		apply:       func(d *dialect) { d.skipsComments = true },
+		isCalledFor: func(r *reading) bool { return r.comment == "" && r.survey.hashRows > 0 && r.survey.problems() > 0 },
+		apply:       func(d *dialect) { d.comment = commentStart },
 		mustHelp:    true,
 	},
 	{
@@ -85,6 +88,12 @@ var amendments = []amendment{
 		mustHelp: true,
 	},
 	{
+		isCalledFor: func(r *reading) bool {
+			return (r.field == "," || r.field == ";") && (r.hasUnreadQuotes() || r.survey.tally.Counts[datasource.BadQuotes] > 0)
+		},
+		apply: func(d *dialect) { d.quote, d.keepsStrayQuotes = cmp.Or(d.quote, `"`), true },
+	},
+	{
 		isCalledFor: func(r *reading) bool { return r.quote != "" && r.survey.tally.Counts[datasource.BadQuotes] > 0 },
 		apply:       func(d *dialect) { d.quote = "" },
 		mustHelp:    true,
@@ -102,7 +111,7 @@ var amendments = []amendment{
 // bestReading surveys the file in a dialect, and tries each amendment that it calls for.
 func (s *sample) bestReading(d dialect) (*reading, error) {
 	best, err := s.read(d)
-	if isUnclosedQuote(err) && d.quote != "" {
+	if isUnclosedQuote(err) && d.quote != "" && s.options.Quote == "" {
 		d.quote = ""
 		best, err = s.read(d)
 	}
@@ -115,6 +124,9 @@ func (s *sample) bestReading(d dialect) (*reading, error) {
 		}
 		amended := best.dialect
 		a.apply(&amended)
+		if amended = s.options.impose(amended); maps.Equal(amended.properties(), best.dialect.properties()) {
+			continue
+		}
 		other, err := s.read(amended)
 		if isUnclosedQuote(err) {
 			continue
@@ -125,6 +137,7 @@ func (s *sample) bestReading(d dialect) (*reading, error) {
 			best = other
 		}
 	}
+	best.padsShort = best.padsShort || (!s.options.ForCheck && best.survey.short.areHabit(best.survey.rows, best.isTerminated))
 	return best, nil
 }
 
@@ -186,42 +199,55 @@ func (r *reading) mayHaveNullRows() bool {
 	return (r.quote != "" && v.sum(func(p *profile) int64 { return p.empties }) > 0) || !slices.ContainsFunc(v.columns, couldBeKey)
 }
 
-// reportRecords says which records are not read as rows, and which of the rest are read in a way that may surprise.
+// reportRecords says which of the rows are read in a way that may surprise.
 func (g *Guess) reportRecords(r *reading) {
-	rows := r.survey.rows
-	if r.isCut {
-		rows = -1
-	}
-	g.reportTrailer(r.layout, rows, r.survey.totals)
-	if rows == 0 {
+	v := r.survey
+	if v.rows == 0 {
 		g.note("The file has no rows, so every column is a STRING.")
-	}
-	g.reportTotals(r)
-	if merged := r.survey.merged; merged.count > 0 {
-		g.doubt("quotes join lines that each read as a row, in %s from %s on; if the quotes are data, such as inches or ditto marks, drop '%s'",
-			wording.Count(merged.count, "record"), merged.first, tabledef.Quote)
 	}
 	if r.skipsEmpty {
 		g.note("Records with only delimiters and spaces are skipped. To read them as rows of NULLs, drop '%s'.", tabledef.RecordMatch)
-	} else if r.survey.emptyRows > 0 {
-		g.note("Read as rows, though they hold no value: %s.", wording.Count(r.survey.emptyRows, "record"))
+	} else if v.emptyRows > 0 {
+		g.note("Records that hold no value are read as rows of NULLs.")
 	}
-	if r.survey.repeatsHeader {
-		g.doubt("the header comes again among the rows, where it is read as one; split the file there, or leave it out with '%s'", tabledef.RecordMatch)
-	} else if marked := r.survey.marked; marked.count > 0 {
-		g.doubt("a byte-order mark starts %s, and is read as part of its value; if files were joined there, read them apart", marked.first)
+	if r.padsShort && v.short.count > 0 {
+		g.note("The last fields are left out in %s, and are NULL there.", wording.Count(v.short.count, "row"))
 	}
+
+	if v.subtotals.count > 0 {
+		g.doubt(aboutRows, give("to leave such records out", option.SkipMatching, "REGEX"),
+			"what could be %s, from %s on, is read among the rows", wording.Count(v.subtotals.count, "subtotal"), v.subtotals.first)
+	}
+	if v.repeatsHeader {
+		pattern := `^\W*` + regexp.QuoteMeta(r.header[0]) + `\W+` + regexp.QuoteMeta(r.header[min(1, r.width-1)]) + `(\W|$)`
+		g.doubt(aboutRows, give("if files were joined there", option.SkipMatching, pattern), "the header comes again among the rows, where it is read as one")
+	} else if v.marked.count > 0 {
+		g.doubt(aboutRows, Remedy{When: "if files were joined there, read them apart"},
+			"a byte-order mark starts %s, and is read as part of its value", v.marked.first)
+	}
+	g.reportQuotes(r)
+}
+
+// reportQuotes says the same of quotes and escapes.
+func (g *Guess) reportQuotes(r *reading) {
+	if merged := r.survey.merged; merged.count > 0 {
+		g.doubt(aboutQuotes, give("if the quotes are data, such as inches or ditto marks", option.Quote, none),
+			"quotes join lines that each read as a row, in %s from %s on", wording.Count(merged.count, "record"), merged.first)
+	}
+	if r.keepsStrayQuotes && r.quote != "" {
+		g.note("A value with text after its closing quote keeps its quotes.")
+	}
+	if r.hasUnreadQuotes() && (r.field == "," || r.field == ";") {
+		g.doubt(aboutQuotes, give("if they enclose values", option.Quote, `"`),
+			"some values start with a quote that is not closed as CSV needs, so quotes are read as data")
+	} else if r.hasUnreadQuotes() && g.options.Quote == "" {
+		g.note(`Some values start with a quote, which is read as data. If it encloses them, give %s '"'.`, option.Quote)
+	}
+
 	if r.escapes == escapesControls {
 		g.note(`Backslashes are read as escapes, as in a database's dump: \t is a tab, \n a line break and \\ one backslash.`)
 	}
-	if r.hasUnreadQuotes() && (r.field == "," || r.field == ";") {
-		g.doubt("some values start with a quote that is not closed as CSV needs, so quotes are read as data; if the file is damaged, repair it and set %s",
-			setting(tabledef.Quote, `"`))
-	} else if r.hasUnreadQuotes() {
-		g.note("Some values start with a quote, which is read as data. If it encloses them, set %s.", setting(tabledef.Quote, `"`))
-	}
 	if r.mayHaveControls() {
-		g.doubt(`backslashes are read as data; if \t and \n mean a tab and a line break, add ESCAPED BY '\\' and set %s`,
-			setting(tabledef.EscapeControls, "true"))
+		g.doubt(aboutEscapes, give(`if \t and \n mean a tab and a line break`, option.Escapes, "dump"), "backslashes are read as data")
 	}
 }

@@ -19,16 +19,17 @@ import (
 // sample is the start and the end of a file's text.
 type sample struct {
 	source     *source
-	head, tail []byte // tail is empty if head is the whole file
+	head, tail []byte // tail is empty if head is the whole file, or if the end has not been read
 	whole      bool
 	// charset is that of head and tail. It differs from the file's, and is UTF-8, if the file had to be transcoded first.
 	charset, fileCharset *charset.Charset
 	hasCtrlZ             bool
-	showsData            bool // in the findings of its readings
+	options              *Options
 }
 
-func (g *Guess) newSample(src *source, cs *charset.Charset) (*sample, error) {
-	s := &sample{source: src, head: src.head, tail: src.tail, whole: src.tail == nil, showsData: g.showsData}
+func (g *Guess) newSample(src *source) (*sample, error) {
+	s := &sample{source: src, head: src.head, tail: src.tail, whole: src.isSmall(), options: g.options}
+	cs := g.options.charset
 	if cs == nil {
 		cs = g.guessCharset(s.head, s.whole)
 	}
@@ -61,6 +62,8 @@ func (g *Guess) newSample(src *source, cs *charset.Charset) (*sample, error) {
 	}
 	return s, nil
 }
+
+func (s *sample) knowsEnd() bool { return s.whole || len(s.tail) > 0 }
 
 func (s *sample) end() []byte {
 	if s.whole {
@@ -113,8 +116,7 @@ func detectCharset(text []byte) *charset.Charset {
 }
 
 func (g *Guess) doubtCharset(cs *charset.Charset) {
-	g.doubt("the text is not plain UTF-8, and the charset %s is a guess; give the right one with %s, or in '%s'",
-		cs.Name(), option.Encoding, tabledef.Encoding)
+	g.doubt(aboutCharset, give("for another", option.Encoding, "NAME"), "the text is not plain UTF-8, and the charset %s is a guess", cs.Name())
 }
 
 func isASCII(text []byte) bool {

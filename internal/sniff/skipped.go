@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/skep/skep/internal/catalog/tabledef"
+	"github.com/skep/skep/internal/diag/option"
 	"github.com/skep/skep/internal/diag/quote"
 	"github.com/skep/skep/internal/diag/wording"
 	"github.com/skep/skep/schema"
@@ -41,7 +42,7 @@ func (s *sample) readComments(r *reading) (*skippedLines, error) {
 	}
 	lines, atTop, quoted := &skippedLines{}, true, maps.Clone(r.survey.quotedHashes)
 	properties := tabledef.Merge(dialect{record: r.record}.properties(), map[string]string{tabledef.TakesRest: "true"})
-	_, err = s.scan(stringColumns(1), properties, nil, func(batch *schema.Batch) {
+	_, err = s.scan(stringColumns(1), properties, scanning{visit: func(batch *schema.Batch) {
 		for row := range batch.Len {
 			line := batch.Vectors[0].Bytes(row)
 			if !bytes.HasPrefix(line, []byte(commentStart)) {
@@ -60,11 +61,11 @@ func (s *sample) readComments(r *reading) (*skippedLines, error) {
 				continue
 			}
 			encoded, _ := s.charset.AppendEncoded(nil, line) // it was decoded from the charset
-			if records, _ := format.Records(encoded, true); len(records) == 1 && (!atTop || r.start == 0) {
-				lines.add(r, records[0], atTop)
+			if !atTop || r.start == 0 {
+				lines.add(r, format.Fields(encoded), atTop)
 			}
 		}
-	})
+	}})
 	return lines, err
 }
 
@@ -97,11 +98,11 @@ func (g *Guess) reportComments(s *sample, r *reading) error {
 	}
 	g.note("Every line that starts with %s is skipped as a comment: %s.", commentStart, wording.Count(lines.count, "line"))
 	if suspects := lines.rows; suspects.count > 0 {
-		g.doubt("what could be %s, from %s on, is skipped as comments; to keep such rows, drop '%s', and leave out the true comments with '%s' or as a header or footer",
-			wording.Count(suspects.count, "row"), suspects.first, tabledef.Comment, tabledef.RecordMatch)
+		g.doubt(aboutComments, give("to keep such rows", option.Comment, none), "what could be %s, from %s on, is skipped as comments",
+			wording.Count(suspects.count, "row"), suspects.first)
 	}
 	if len(lines.directives) > 1 {
-		g.doubt("a later %s line changes the columns to %s, but every row is read by the first; split the file there",
+		g.doubt(aboutColumns, Remedy{When: "split the file there"}, "a later %s line changes the columns to %s, but every row is read by the first",
 			fieldsDirective, quote.Excerpt(lines.directives[1]))
 	}
 	return nil

@@ -1,8 +1,11 @@
-// Package sniff guesses the CREATE TABLE that reads a file.
+// Package sniff guesses the table of some text files.
 //
-// A sample of the file's start and end gives the charset, the dialect, and the layout of titles, header and trailer. The real
-// reader then surveys the whole file as text, which amends the dialect and gives examples of each column's values. The types are
-// those that read every example, and a last scan tests the finished table. A column is a STRING if another type could lose data.
+// A sample of a file's start and end gives the charset, the dialect, and the labels of its records: titles, header, rows and
+// trailer. The real reader then surveys it as text, which amends the dialect and gives examples of each column's values. The
+// types are those that read every example. A column is a STRING if another type could lose data.
+//
+// A guess from the sample alone comes with a proof, under which any scan ends at what the sample did not show. Only then
+// is the whole file surveyed.
 package sniff
 
 import (
@@ -27,75 +30,55 @@ import (
 type Guess struct {
 	Columns    []schema.Column
 	Properties map[string]string
-	// Currencies has the sign, if any, that each column of numbers drops from its values.
-	Currencies map[string]string
 	// Keys are the columns that folders give.
 	Keys []schema.Column
 	// StoredAs is set, in place of Properties, for a file that holds its own schema.
 	StoredAs string
-	// Doubts name another likely reading that would change a value or the count of rows, and say what to change. Notes report
-	// all else that was seen. Each is one line.
-	Notes, Doubts []string
-	// NamesMayBeData is set if the columns are named after a record that could be a row.
-	NamesMayBeData bool
+	findings
 
-	shape     *shape // of JSON records; nil for any other file
-	showsData bool
+	dialect dialect
+	header  []string // nil if the columns have no names
+	fields  []field  // of each column
+	shape   *shape   // of JSON records; nil for any other file
+	// proof is nil if a scan cannot tell whether the guess holds for more than has been read.
+	proof *proof
 }
-
-// excerpt is a record or a value of the file, in quotes.
-type excerpt string
-
-func excerptOf[T string | []byte](data T) excerpt { return excerpt(quote.Excerpt(data)) }
-
-func (g *Guess) format(format string, args ...any) string {
-	for i, arg := range args {
-		if _, isData := arg.(excerpt); isData && !g.showsData {
-			args[i] = "'...'"
-		}
-	}
-	return fmt.Sprintf(format, args...)
-}
-
-func (g *Guess) note(format string, args ...any) {
-	g.Notes = append(g.Notes, g.format(format, args...))
-}
-
-func (g *Guess) doubt(format string, args ...any) {
-	g.Doubts = append(g.Doubts, g.format(format, args...))
-}
-
-func (g *Guess) setCount(key string, n int) {
-	if n > 0 {
-		g.Properties[key] = strconv.Itoa(n)
-	}
-}
-
-// setting formats a property as TBLPROPERTIES has it.
-func setting(key, value string) string { return quote.String(key) + "=" + quote.String(value) }
 
 // DefaultLimit is how many bytes of text a guess is tested on, unless [Options] has another limit.
 const DefaultLimit = 1 << 30
 
-// Options say how a file is examined. The zero value has the defaults.
+// Options say how files are examined. The zero value has the defaults, and [NewOptions] adds hints.
 type Options struct {
-	// Charset is nil if it is not known.
-	Charset *charset.Charset
+	Hints
 	// Limit is how many bytes of text, after decompression, the guess is tested on.
 	Limit int64
+	// Threads is how many goroutines may read.
+	Threads int
 	// HidesData leaves the file's records and values out of the notes and doubts, for when those go to a log.
 	HidesData bool
+	// ForCheck says that the caller rejects the records with problems. They are then no doubt, and have no say in the types.
+	ForCheck bool
 	// KeepAsText, if set, gets the names of the fields, and returns the positions of those that must be STRING.
 	KeepAsText func(names []string) []int
+
+	charset *charset.Charset // nil if it is not known
+	types   map[string]schema.Type
+	like    *Guess // of the first file, while another is examined
+	// skipsProof goes straight to the survey of the whole file.
+	skipsProof    bool
+	hasOtherFiles bool
 }
 
-// Text guesses the table of a text file. It opens the file once, so the file may be a pipe.
+// Text guesses the table of a text file, and tests it up to the limit. It opens the file once, so the file may be a pipe.
 func (o Options) Text(ctx context.Context, file datasource.File) (*Guess, error) {
-	var g *Guess
-	src, err := openSource(ctx, file, cmp.Or(o.Limit, DefaultLimit))
+	return o.withSource(ctx, file, cmp.Or(o.Limit, DefaultLimit), o.examineAll)
+}
+
+func (o Options) withSource(ctx context.Context, file datasource.File, limit int64, examine func(*source) (*Guess, error)) (g *Guess, _ error) {
+	src, err := openSource(ctx, file, limit)
 	if err == nil {
 		defer src.close()
-		g, err = o.examine(src)
+		g, err = examine(src)
 	}
 	if errors.Is(err, text.ErrSwallowed) {
 		return o.asLines(src)
@@ -105,58 +88,93 @@ func (o Options) Text(ctx context.Context, file datasource.File) (*Guess, error)
 	return g, nil
 }
 
-// asLines is the guess for a file whose likeliest reading would skip rows.
-func (o Options) asLines(src *source) (*Guess, error) {
-	g := &Guess{Columns: []schema.Column{{Name: "c1", Type: schema.Type{Kind: schema.String}}}}
-	g.Properties = map[string]string{tabledef.TakesRest: "true"}
-	g.doubt("the records do not all end alike, so each line is read as one value; give the file one kind of line end")
-	_, err := g.newSample(src, o.Charset)
+// examineAll returns the guess of the first file, or else that of the sample, if it holds for the whole file.
+func (o Options) examineAll(src *source) (*Guess, error) {
+	canProve := !src.isCut() && !o.skipsProof
+	if like := o.like; canProve && like != nil && like.suitsOtherFiles() && like.shape == nil && src.unnamedCodec == nil && like.proof.holdsFor(src, o.Threads) {
+		return like, nil
+	}
+	if canProve && !src.isSmall() {
+		// The shapes of several JSON files are merged, so each must have seen all its values.
+		g, err := o.examine(src.sampled())
+		if err == nil && g.proof != nil && (g.shape == nil || !o.hasOtherFiles) && g.proof.holdsFor(src, o.Threads) {
+			return g, nil
+		}
+	}
+
+	g, err := o.examine(src)
+	if err == nil && src.isCut() {
+		g.note("Only the first %s and the end were tested. To test it all, raise %s of %s.",
+			humanize.IBytes(uint64(src.limit)), option.Limit, option.Sniff)
+	}
 	return g, err
 }
 
+func (o Options) newGuess() *Guess {
+	return &Guess{Properties: map[string]string{}, findings: findings{options: &o}}
+}
+
+// asLines is the guess for a file whose likeliest reading would skip rows.
+func (o Options) asLines(src *source) (*Guess, error) {
+	g := o.newGuess()
+	g.Columns, g.fields = []schema.Column{{Name: "c1", Type: stringType}}, []field{{Type: stringType}}
+	g.Properties[tabledef.TakesRest] = "true"
+	g.doubt(aboutDelimiter, Remedy{When: "for columns, give the file one kind of line end"},
+		"the records do not all end alike, so each line is read as one value")
+	_, err := g.newSample(src)
+	return g, err
+}
+
+// examine surveys all that a source gives.
 func (o Options) examine(src *source) (*Guess, error) {
-	g, cs := &Guess{Properties: map[string]string{}, showsData: !o.HidesData}, o.Charset
-	s, err := g.newSample(src, cs)
+	g := o.newGuess()
+	s, err := g.newSample(src)
 	if err != nil {
 		return nil, err
 	}
-	if s.isJSONLines() {
-		tally, err := g.surveyJSON(s)
-		if err == nil && cs == nil && tally.Counts[datasource.BadBytes] > 0 && s.fileCharset == charset.UTF8 && isASCII(s.head) {
-			return o.examineInLateCharset(src)
-		} else if err != nil || g.Columns != nil {
-			g.noteLimit(src)
-			return g, err
-		}
+
+	var tally *datasource.Tally
+	if o.Delimiter == "" && s.isJSONLines() {
+		tally, err = g.surveyJSON(s)
 	}
+	if err == nil && g.Columns == nil {
+		tally, err = g.surveyText(s)
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	if o.charset == nil && tally.Counts[datasource.BadBytes] > 0 && s.fileCharset == charset.UTF8 && isASCII(s.head) {
+		return o.examineInLateCharset(src)
+	}
+	if len(g.Doubts) > 0 || tally.First != nil || s.fileCharset.IsEBCDIC() {
+		g.proof = nil
+	}
+	if g.proof != nil {
+		err = g.proof.prepare(g)
+	}
+	return g, err
+}
+
+func (g *Guess) surveyText(s *sample) (*datasource.Tally, error) {
 	r, err := s.bestReading(g.findDialect(s))
 	if err != nil {
 		return nil, err
 	}
-	if cs == nil && r.survey.tally.Counts[datasource.BadBytes] > 0 && s.fileCharset == charset.UTF8 && isASCII(s.head) {
-		return o.examineInLateCharset(src)
-	}
-	g.Properties = tabledef.Merge(g.Properties, r.Properties)
-	g.Notes, g.Doubts = append(g.Notes, r.Notes...), append(g.Doubts, r.Doubts...)
-	g.NamesMayBeData = r.NamesMayBeData
+	g.add(r.findings)
 	g.reportRecords(r)
-	if r.skipsComments {
+	if r.comment != "" && g.options.Comment == "" {
 		if err := g.reportComments(s, r); err != nil {
 			return nil, err
 		}
 	}
-	if err := g.findColumns(s, r, o.KeepAsText); err != nil {
-		return nil, err
-	}
-	g.noteLimit(src)
-	return g, nil
-}
 
-func (g *Guess) noteLimit(src *source) {
-	if src.isCut() {
-		g.note("Only the first %s and the end were tested. To test it all, raise %s of %s.",
-			humanize.IBytes(uint64(src.limit)), option.Limit, option.Sniff)
+	g.Properties, g.dialect, g.header = tabledef.Merge(g.Properties, r.properties()), r.dialect, r.header
+	columns, tally, err := g.findColumns(s, r)
+	if err == nil && r.canBeProved(s) {
+		g.proof, err = newProof(s, r, columns, g.Properties)
 	}
+	return tally, err
 }
 
 // examineInLateCharset starts again, for a file whose start is ASCII and whose later text is not UTF-8.
@@ -165,10 +183,20 @@ func (o Options) examineInLateCharset(src *source) (*Guess, error) {
 	if err != nil {
 		return nil, err
 	}
-	o.Charset = detectCharset(text)
+	o.charset = detectCharset(text)
 	g, err := o.examine(src)
 	if err == nil {
-		g.doubtCharset(o.Charset)
+		g.doubtCharset(o.charset)
+		g.proof = nil
 	}
 	return g, err
 }
+
+func setCount(properties map[string]string, key string, n int) {
+	if n > 0 {
+		properties[key] = strconv.Itoa(n)
+	}
+}
+
+// setting formats a property as TBLPROPERTIES has it.
+func setting(key, value string) string { return quote.String(key) + "=" + quote.String(value) }

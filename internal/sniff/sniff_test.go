@@ -38,7 +38,7 @@ func finds(t *testing.T, file datasource.File, encoding, field, record string, c
 	t.Helper()
 	cs, err := charset.Lookup(cmp.Or(encoding, "UTF-8"))
 	check(t, err)
-	g, err := Options{Charset: cs}.Text(t.Context(), file)
+	g, err := Options{charset: cs}.Text(t.Context(), file)
 	check(t, err)
 	got := g.Properties
 	gotRecord := got[tabledef.LineDelim]
@@ -142,17 +142,17 @@ func FuzzSniff(f *testing.F) {
 	} {
 		f.Add([]byte(seed))
 	}
-	f.Fuzz(checkAnyInput)
+	f.Fuzz(func(t *testing.T, data []byte) { checkAnyInput(t, data) })
 }
 
 // checkAnyInput wants a refusal of the file, or one statement that parses and that reads the file or has a doubt.
-func checkAnyInput(t *testing.T, data []byte) {
+func checkAnyInput(t *testing.T, data []byte) (isRead bool) {
 	g, err := (Options{}).Text(t.Context(), fileOf("", data))
 	if err != nil {
 		if !strings.Contains(err.Error(), ": it ") {
 			t.Errorf("%q: %v", data, err)
 		}
-		return
+		return false
 	}
 	statements := hiveql.Split(g.DDL("t", "it's"))
 	if _, err = hiveql.Parse(statements[0].Text); err != nil || len(statements) != 1 || strings.Contains(statements[0].Text, "${") {
@@ -161,4 +161,5 @@ func checkAnyInput(t *testing.T, data []byte) {
 	if _, warning := readAll(t, g, data); warning != "" && g.Doubts == nil {
 		t.Fatalf("%q: no doubt of %s in\n%s", data, warning, g.DDL("t", ""))
 	}
+	return true
 }

@@ -30,8 +30,13 @@ type source struct {
 
 	bytes         io.ReaderAt
 	length, limit int64
-	closers       []io.Closer
+	// isSample is set if only the head is surveyed. The tail is then nil if the file cannot seek, and length is too short.
+	isSample bool
+	closers  []io.Closer
 }
+
+// onlySample is the limit at which a source does not read a stream beyond its head.
+const onlySample = -1
 
 func openSource(ctx context.Context, file datasource.File, limit int64) (_ *source, err error) {
 	codec, err := compress.ForFile(file.Name)
@@ -42,7 +47,7 @@ func openSource(ctx context.Context, file datasource.File, limit int64) (_ *sour
 	if err != nil {
 		return nil, err
 	}
-	s := &source{ctx: ctx, limit: max(limit, headBytes+tailBytes), closers: []io.Closer{stored}}
+	s := &source{ctx: ctx, limit: max(limit, headBytes+tailBytes), isSample: limit == onlySample, closers: []io.Closer{stored}}
 	defer func() {
 		if err != nil {
 			s.close()
@@ -62,20 +67,25 @@ func openSource(ctx context.Context, file datasource.File, limit int64) (_ *sour
 		decompressed := codec.NewReader(buffered)
 		stream, s.closers = decompressed, append(s.closers, decompressed)
 	}
-	if s.head, err = io.ReadAll(io.LimitReader(stream, headBytes+tailBytes+1)); err != nil {
+	head := bytes.NewBuffer(make([]byte, 0, min(max(size, 0), headBytes+tailBytes)+2*bytes.MinRead))
+	if _, err = head.ReadFrom(io.LimitReader(stream, headBytes+tailBytes+1)); err != nil {
 		return nil, err
 	}
+	s.head = head.Bytes()
 	if err = refuseBinary(s.head); err != nil {
 		return nil, err
 	}
 	at, seekable := stored.(io.ReaderAt)
 	switch {
 	case len(s.head) <= headBytes+tailBytes:
-		s.bytes, s.length = bytes.NewReader(s.head), int64(len(s.head))
+		s.bytes, s.length, s.isSample = bytes.NewReader(s.head), int64(len(s.head)), false
 		return s, nil
 	case seekable && codec == nil && size >= int64(len(s.head)):
 		s.bytes, s.length = at, size
-		s.tail, err = io.ReadAll(io.NewSectionReader(at, size-tailBytes, tailBytes))
+		s.tail = make([]byte, tailBytes)
+		_, err = io.ReadFull(io.NewSectionReader(at, size-tailBytes, tailBytes), s.tail)
+	case s.isSample:
+		s.bytes, s.length = bytes.NewReader(s.head), int64(len(s.head))
 	default:
 		err = s.spool(io.MultiReader(bytes.NewReader(s.head), stream))
 	}
@@ -113,19 +123,37 @@ func (s *source) close() {
 	}
 }
 
-// isCut reports whether the file goes on after the limit.
-func (s *source) isCut() bool { return s.length > s.limit }
+// isSmall reports whether the head is the whole file.
+func (s *source) isSmall() bool { return s.length <= headBytes+tailBytes }
 
-// open returns the bytes up to the limit. It reads in large pieces, since the file may be on a server.
+// isCut reports whether the file goes on after what is surveyed.
+func (s *source) isCut() bool { return s.length > s.limit || s.isSample }
+
+// sampled returns the source as a sample. It need not be closed.
+func (s *source) sampled() *source {
+	sample := *s
+	sample.isSample = true
+	return &sample
+}
+
+// open returns the bytes up to the limit.
 func (s *source) open() (io.ReadCloser, int64, error) {
 	size := min(s.length, s.limit)
-	section := cancellable{s.ctx, io.NewSectionReader(s.bytes, 0, size)}
-	return io.NopCloser(bufio.NewReaderSize(section, int(min(size, 4<<20)))), size, nil
+	section := io.NewSectionReader(s.bytes, 0, size)
+	if _, isRemote := s.bytes.(interface{ ReadsAhead() }); isRemote {
+		return io.NopCloser(bufio.NewReaderSize(section, int(min(size, 4<<20)))), size, nil
+	}
+	return sectionCloser{section}, size, nil
 }
+
+type sectionCloser struct{ *io.SectionReader }
+
+func (sectionCloser) Close() error { return nil }
 
 // firstNonASCII returns some text from the first line that is not ASCII. The result is empty if there is no such line.
 func (s *source) firstNonASCII() ([]byte, error) {
-	stream, _, _ := s.open()
+	opened, _, _ := s.open()
+	stream := cancellable{s.ctx, opened}
 	for {
 		chunk, err := io.ReadAll(io.LimitReader(stream, headBytes))
 		if err != nil || len(chunk) == 0 {

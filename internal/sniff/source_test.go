@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -32,14 +33,14 @@ func TestALateRecordChangesTheGuess(t *testing.T) {
 		"":                         {row: skipped},
 		",,":                       {row: skipped},
 		"# restarted":              {row: skipped},
-		"7,d\xe9j\xe0,2024-01-02":  {row: "7|déjà|2024-01-02", doubt: "SniffOptions.Encoding"},
-		"7,a,2024-01-02,one extra": {row: "7|a|2024-01-02", doubt: "Check will fail"},
+		"7,d\xe9j\xe0,2024-01-02":  {row: "7|déjà|2024-01-02", doubt: "Layout.Encoding"},
+		"7,a,2024-01-02,one extra": {row: "7|a|2024-01-02", doubt: "too many fields"},
 	} {
 		data, index := withLateRecord(odd)
 		g, err := (Options{}).Text(t.Context(), fileOf("", data))
 		check(t, err)
 		rows, _ := readAll(t, g, data)
-		if doubts := strings.Join(g.Doubts, "\n"); rows[index] != want.row || (doubts == "") != (want.doubt == "") || !strings.Contains(doubts, want.doubt) {
+		if doubts := fmt.Sprint(g.Doubts); rows[index] != want.row || (g.Doubts == nil) != (want.doubt == "") || !strings.Contains(doubts, want.doubt) {
 			t.Errorf("%q reads as %q, not %q with the doubt %q, under\n%s", odd, rows[index], want.row, want.doubt, g.DDL("t", ""))
 		}
 	}

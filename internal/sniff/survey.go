@@ -2,7 +2,6 @@ package sniff
 
 import (
 	"bytes"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -13,37 +12,55 @@ import (
 	"github.com/skep/skep/schema"
 )
 
-// scan reads the file, up to the limit, with the real reader. Both functions may be nil.
-func (s *sample) scan(columns []schema.Column, properties map[string]string, onProblem func(datasource.Problem) error,
-	visit func(*schema.Batch),
-) (*datasource.Tally, error) {
+// scanning is what a scan of a sample does. Each field may be nil.
+type scanning struct {
+	projection []int // all the columns by default
+	onProblem  func(datasource.Problem) error
+	visit      func(*schema.Batch)
+}
+
+// open returns a reader of the file's text up to the limit, or else of the whole records in its head.
+func (s *sample) open(columns []schema.Column, properties map[string]string) (*text.Format, []datasource.File, error) {
 	properties = tabledef.Merge(properties, map[string]string{tabledef.Encoding: s.fileCharset.Name()})
 	delete(properties, tabledef.Compression)
 	if s.hasCtrlZ {
 		properties[tabledef.SkipCtrlZ] = "true"
 	}
-	if s.source.isCut() {
+	if s.source.isSample {
+		properties[tabledef.Encoding], properties[tabledef.SkipFooter] = s.charset.Name(), "0"
+	} else if s.source.isCut() {
 		properties[tabledef.SkipFooter] = "1" // the record that the limit cuts
 	}
 	format, err := text.NewFormat(columns, properties)
 	if err != nil {
+		return nil, nil, err
+	}
+
+	src := s.source
+	if src.isSample {
+		_, end := format.Records(s.head, false)
+		src = &source{bytes: bytes.NewReader(s.head), length: int64(end), limit: int64(end)}
+	}
+	return format, []datasource.File{{Open: src.open}}, nil
+}
+
+// scan reads that text in order, with the real reader.
+func (s *sample) scan(columns []schema.Column, properties map[string]string, how scanning) (*datasource.Tally, error) {
+	format, files, err := s.open(columns, properties)
+	if err != nil {
 		return nil, err
 	}
-	request := datasource.ScanRequest{Projection: format.AllColumns(), Ordered: true, OnProblem: onProblem}
-	if !s.whole {
-		request.Threads = runtime.GOMAXPROCS(0)
+	if how.projection == nil {
+		how.projection = format.AllColumns()
 	}
-	scanner := format.Scan([]datasource.File{{Open: s.source.open}}, request)
-	defer scanner.Close()
-	for cursor := scanner.NewCursor(); ; {
-		batch, err := cursor.Next()
-		if batch == nil || err != nil {
-			return scanner.Tally(), err
-		}
-		if visit != nil {
-			visit(batch)
-		}
+	request := datasource.ScanRequest{Projection: how.projection, Ordered: true, OnProblem: how.onProblem}
+	if !s.whole && !s.source.isSample {
+		request.Threads = s.options.Threads
 	}
+
+	scanner := format.Scan(files, request)
+	err = datasource.Drain(s.source.ctx, scanner, []func(*schema.Batch){how.visit})
+	return scanner.Tally(), err
 }
 
 // survey is what a scan of the file as text has seen.
@@ -60,26 +77,72 @@ type survey struct {
 	repeatsHeader bool
 	// merged are the records whose lines each read as a row, and marked those that start with a byte-order mark.
 	merged, marked sightings
-	totals         *totals
+	// subtotals are the rows with the label of a total. They are looked for only if the trailer has one.
+	subtotals   sightings
+	endsInTotal bool
+
+	short    shortRows
+	rejected []int // the rows of the next batch that a check would leave out
+}
+
+// shortRows are the records with too few fields.
+type shortRows struct {
+	count int64
+	// last is the number of the latest among the rows, from 1.
+	last      int64
+	lastWidth int
+	// isOdd is set if one may be no row, or a part of one that a line break has split.
+	isOdd bool
+}
+
+func (s *shortRows) add(l *layout, number int64, record []string) {
+	matches, _ := l.compare(record)
+	s.isOdd = s.isOdd || !l.isShortRow(record) || (s.count > 0 && number == s.last+1 && matches == 0 && s.mayJoin(l, record))
+	s.count, s.last, s.lastWidth = s.count+1, number, len(record)
+}
+
+// mayJoin reports whether a record could be the rest of the one before it.
+func (s *shortRows) mayJoin(l *layout, record []string) bool {
+	return s.lastWidth+len(record)-1 <= l.width
+}
+
+// areHabit reports whether they are rows whose writer leaves out empty fields at the end. The last may instead be cut.
+func (s *shortRows) areHabit(rows int64, isTerminated bool) bool {
+	return s.count > 0 && !s.isOdd && (s.last < rows || (isTerminated && s.count > 1))
 }
 
 // survey reads every column as a STRING.
-func (s *sample) survey(l *layout, properties map[string]string) (_ *survey, err error) {
-	v := &survey{layout: l, totals: newTotals(l), quotedHashes: map[string]int{}}
+func (s *sample) survey(l *layout) (*survey, error) {
+	v := &survey{layout: l, quotedHashes: map[string]int{}, endsInTotal: slices.ContainsFunc(l.records[l.end:], isSubtotal)}
 	for range l.width {
 		v.columns = append(v.columns, &profile{shapes: map[uint64]bool{}})
 	}
 	// An unquoted empty field is then NULL, and "" is not. With an escape, only the default marker can tell \N from N.
+	properties := l.properties()
 	if l.escapes == noEscapes && l.words == 0 {
-		properties = tabledef.Merge(properties, map[string]string{tabledef.NullFormat: ""})
+		properties[tabledef.NullFormat] = ""
 	}
-	if v.tally, err = s.scan(stringColumns(l.width), properties, nil, v.add); err != nil {
+	splitter, err := s.format(l.dialect)
+	if err != nil {
 		return nil, err
 	}
+	onProblem := func(p datasource.Problem) error {
+		if p.Kind == datasource.TooFewFields && l.field != "" {
+			v.short.add(l, v.rows+int64(p.Row)+1, splitter.Fields(p.Raw))
+		}
+		if s.options.ForCheck && p.Column == "" && p.Row != datasource.NoRow {
+			v.rejected = append(v.rejected, p.Row)
+		}
+		return nil
+	}
+	if v.tally, err = s.scan(stringColumns(l.width), properties, scanning{onProblem: onProblem, visit: v.add}); err != nil {
+		return nil, err
+	}
+
 	if s.source.isCut() {
-		for _, row := range l.rows() {
+		for _, row := range l.records[max(l.start, l.end-lastRecords):l.end] {
 			for i := 0; i < l.width && len(row) == l.width && countFilled(row) > 0; i++ {
-				v.columns[i].addExample([]byte(trim(row[i])))
+				v.columns[i].addExample([]byte(unwrapped(trim(row[i]))))
 			}
 		}
 	}
@@ -89,8 +152,10 @@ func (s *sample) survey(l *layout, properties map[string]string) (_ *survey, err
 func (v *survey) add(batch *schema.Batch) {
 	v.rows += int64(batch.Len)
 	for i, column := range v.columns {
-		column.add(batch.Vectors[i])
+		column.add(batch.Vectors[i], v.rejected)
 	}
+	v.rejected = v.rejected[:0]
+
 	header, cells := v.layout.header, func(row int) (record []string) {
 		for _, vector := range batch.Vectors {
 			record = append(record, string(vector.Bytes(row)))
@@ -102,8 +167,8 @@ func (v *survey) add(batch *schema.Batch) {
 		if v.layout.quote != "" && slices.ContainsFunc(broken, func(vector *schema.Vector) bool { return hasLineBreak(vector.Bytes(row)) }) {
 			v.addMultiline(cells(row))
 		}
-		if v.totals != nil {
-			v.totals.add(cells(row))
+		if v.endsInTotal && isSubtotal(cells(row)) {
+			v.subtotals.add(v.layout.dialect, cells(row))
 		}
 		switch first := batch.Vectors[0].Bytes(row); {
 		case bytes.HasPrefix(first, []byte(record.BOM)):
@@ -131,36 +196,48 @@ func hasLineBreak(text []byte) bool {
 // addMultiline looks at a record that has a line break inside quotes.
 func (v *survey) addMultiline(fields []string) {
 	l := v.layout
-	lines, isProse := [][]string{nil}, false
 	for _, cell := range fields {
-		if l.skipsComments {
-			for _, line := range strings.Split(cell, "\n")[1:] {
-				if strings.HasPrefix(line, commentStart) {
-					v.quotedHashes[l.beforeQuote(line)]++
-				}
+		for _, line := range strings.Split(cell, "\n")[1:] {
+			if l.startsAsComment([]string{line}) {
+				v.quotedHashes[l.beforeQuote(line)]++
 			}
 		}
-		if l.record != "" || l.width == 1 || !strings.ContainsAny(cell, "\r\n") {
+	}
+	if rows := l.mergedRows(fields); rows != nil {
+		v.merged.add(l.dialect, rows[0])
+	}
+}
+
+// mergedRows returns the lines of a record, if there are several and each reads as a row.
+func (t *table) mergedRows(fields []string) [][]string {
+	lines, isProse := [][]string{nil}, false
+	for _, cell := range fields {
+		if t.record != "" || t.width == 1 || !strings.ContainsAny(cell, "\r\n") {
 			lines[len(lines)-1] = append(lines[len(lines)-1], cell)
 			continue
 		}
-		isProse = isProse || strings.Contains(cell, l.field+" ")
+		isProse = isProse || strings.Contains(cell, t.field+" ")
 		for i, part := range strings.Split(strings.ReplaceAll(cell, "\r", "\n"), "\n") {
 			if i > 0 {
 				lines = append(lines, nil)
 			}
-			lines[len(lines)-1] = append(lines[len(lines)-1], strings.Split(part, l.field)...)
+			lines[len(lines)-1] = append(lines[len(lines)-1], strings.Split(part, t.field)...)
 		}
 	}
 	lines = slices.DeleteFunc(lines, isBlank)
+
 	// An address can have a comma on each line, so the types must agree too.
 	isNoRow := func(line []string) bool {
-		matches, mismatches := l.compare(line)
-		return len(line) != l.width || mismatches > matches || (isProse && matches == 0)
+		if len(line) != t.width {
+			return true
+		}
+		matches, mismatches := t.compare(line)
+		return mismatches > matches || (isProse && matches == 0)
 	}
-	if len(lines) > 1 && !slices.ContainsFunc(lines, isNoRow) {
-		v.merged.add(l.dialect, lines[0])
+	if len(lines) < 2 || slices.ContainsFunc(lines, isNoRow) {
+		return nil
 	}
+	return lines
 }
 
 func (v *survey) hasValue(vector *schema.Vector, row int) bool {

@@ -7,14 +7,15 @@ import (
 	"sync"
 
 	"github.com/skep/skep/internal/catalog/tabledef"
+	"github.com/skep/skep/internal/diag/option"
 	"github.com/skep/skep/schema"
 )
 
 // The styles of a date's choice.
 const (
-	dayFirst   = "day first"
-	monthFirst = "month first"
-	yearFirst  = "year first"
+	dayFirst   = "day-first"
+	monthFirst = "month-first"
+	yearFirst  = "year-first"
 )
 
 // dateParts matches a weekday, three parts of a date with what stands between them, and a time of day.
@@ -169,18 +170,18 @@ func timeChoices(values []string) (choices []choice) {
 func (g *Guess) settleTimes(columns []*column) {
 	for _, c := range columns {
 		// Year first is rare with a short year, unless dashes stand between the parts.
-		if c.kind == timestamp && len(c.choices) > 1 && (!strings.Contains(c.examples[0], "-") || c.choices[0].style == monthFirst && len(c.choices) == 2) {
+		if c.kind == timestamp && len(c.choices) > 1 && g.options.DateOrder != yearFirst && (!strings.Contains(c.examples[0], "-") || c.choices[0].style == monthFirst && len(c.choices) == 2) {
 			c.choices = slices.DeleteFunc(c.choices, func(choice choice) bool { return choice.style == yearFirst })
 		}
 	}
-	for _, c := range settle(columns, timestamp) {
+	for _, c := range settle(columns, timestamp, g.options.DateOrder) {
 		// In a monthly series, the part that is always 1 is the day.
 		if !slices.ContainsFunc(c.examples, func(value string) bool { return !strings.HasPrefix(strings.TrimPrefix(value, "0"), "1/") }) {
 			c.prefer(dayFirst)
 		}
 		chosen, other := c.choices[0], c.choices[1]
-		g.doubt("in column %s, %s is read with the %s; if it has the %s, set %s", c.name, excerptOf(c.examples[0]), chosen.style, other.style,
-			setting(tabledef.ForColumn(other.key, c.name), other.format))
+		g.doubt(aboutDates, give("if it is "+other.style, option.DateOrder, other.style),
+			"in column %s, %s is read %s", c.name, excerptOf(c.examples[0]), chosen.style)
 	}
 	var shortYears, zones []*column
 	for _, c := range columns {

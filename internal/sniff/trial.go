@@ -11,7 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/skep/skep/internal/catalog/tabledef"
+	"github.com/skep/skep/internal/diag/option"
 	"github.com/skep/skep/internal/diag/quote"
 )
 
@@ -19,50 +19,176 @@ import (
 type trial struct {
 	dialect
 	fit
-	score      float64
-	typedShare float64 // of the fields
-	joinsLines bool    // a field holds a line break
+	score float64
+
+	rows float64
+	// These are shares of the fields: those that hold typed values, and those that hold a part of a delimiter.
+	typed, suspect float64
+	unused         []int // the columns with no letter or digit
+	joinsLines     bool  // a field holds a line break
+	openings       int   // quotes at the start of a field
+	endsFile       bool
 }
 
-// window returns the start of the file, without comment lines, on which each dialect is tried. It grows to hold several records if
-// they are wide.
-func (s *sample) window() (data []byte, whole bool) {
-	text := s.head
-	if rest := withoutCommentLines(text); bytes.Count(rest, []byte("\n")) >= 2 {
-		text = rest
+// dialectSignals multiply to a trial's score. TestCorpus judges any change to them.
+var dialectSignals = []struct {
+	name   string
+	factor func(t *trial) float64
+}{
+	{"the records agree in width", func(t *trial) float64 { return t.agreement * t.agreement }},
+	{"the delimiter is a usual one", func(t *trial) float64 { return likelihood(t.field) }},
+	{"more columns explain more", func(t *trial) float64 { return math.Pow(float64(t.width), 0.1) }},
+	{"fields are typed values", func(t *trial) float64 { return 1 + t.typed/2 }},
+	{"fields hold parts of a delimiter", func(t *trial) float64 { return 1 - 0.7*t.suspect }},
+	{"columns hold nothing", func(t *trial) float64 { return 1 - 0.8*float64(len(t.unused))/float64(t.width) }},
+	{"names stand above the rows", factorIf(1.5, func(t *trial) bool { return t.isEven && t.hasNames || t.isRagged })},
+	{"the file does not end in the record delimiter", factorIf(0.7, func(t *trial) bool { return t.record != "" && !t.endsFile })},
+	{"outside CSV, a quote before a few values is data", factorIf(0.85, func(t *trial) bool {
+		return t.quote != "" && (t.quote != `"` || !t.isCSV()) && 2*float64(t.openings) < t.rows
+	})},
+
+	// These only break ties.
+	{"the longer delimiter", func(t *trial) float64 { return 1 + 0.001*float64(len(t.field)+len(t.record)) }},
+	{"no escapes", factorIf(0.9999, func(t *trial) bool { return t.escapes != noEscapes })},
+	{"no quotes", factorIf(0.99999, func(t *trial) bool { return t.quote != "" })},
+}
+
+func factorIf(factor float64, holds func(*trial) bool) func(*trial) float64 {
+	return func(t *trial) float64 {
+		if holds(t) {
+			return factor
+		}
+		return 1
 	}
-	size := 24 << 10
-	for size < min(len(text), 200<<10) && bytes.Count(text[:size], []byte("\n")) < 8 {
+}
+
+const (
+	// minAgreement is the share of records of one width below which there is no table.
+	minAgreement = 0.38
+	// closeScore is the share of the best score from which another dialect is a doubt.
+	closeScore = 0.8
+)
+
+// window is the start of the file, without comment lines, on which each dialect is tried.
+type window struct {
+	*sample
+	data  []byte
+	text  string
+	final bool
+}
+
+// newWindow returns one that has grown to hold several records, if they are wide.
+func (s *sample) newWindow() *window {
+	const usualSize, maxSize = 24 << 10, 384 << 10
+
+	text := withoutCommentLines(s.head, cmp.Or(s.options.impose(dialect{comment: commentStart}).comment, "\n"), maxSize)
+	if bytes.Count(text, []byte("\n")) < 2 {
+		text = s.head
+	}
+	size := usualSize
+	for size < min(len(text), maxSize) && bytes.Count(text[:size], []byte("\n")) < 8 {
 		size *= 2
 	}
-	return text[:min(size, len(text))], s.whole && size >= len(text)
+	data := text[:min(size, len(text))]
+	return &window{s, data, s.charset.DecodeKeepingBytes(data), s.whole && size >= len(text) && size < maxSize}
 }
 
-func (g *Guess) findDialect(s *sample) dialect {
-	data, whole := s.window()
-	window := s.charset.DecodeKeepingBytes(data)
-	if name := markupOf(window); name != "" {
-		g.doubt("the file looks like %s, so each line is read as one value; export it as CSV to get columns", name)
-		return dialect{}
-	}
-	lines := strings.FieldsFunc(window, func(r rune) bool { return r == '\n' || r == '\r' })
-	if d, found := g.findLog(lines); found {
-		return d
-	}
-	if d, found := s.findDrawn(lines); found {
-		return d
-	}
-	var trials []trial
-	for _, d := range s.dialects(window) {
-		if records, err := s.split(d, data, whole); err == nil {
-			trials = append(trials, d.try(slices.DeleteFunc(records, isBlank), window, s.endsIn(d)))
+// tryAll returns the trials of those dialects that fit at all, the best first.
+func (w *window) tryAll(dialects []dialect) (trials []trial) {
+	for _, d := range dialects {
+		d = w.options.impose(d)
+		if records, err := w.split(d, w.data, w.final); err == nil {
+			trials = append(trials, w.try(d, slices.DeleteFunc(records, isBlank)))
 		}
 	}
 	trials = slices.DeleteFunc(trials, func(t trial) bool { return t.score == 0 })
 	slices.SortStableFunc(trials, func(a, b trial) int { return cmp.Compare(b.score, a.score) })
+	return trials
+}
+
+func (g *Guess) findDialect(s *sample) dialect {
+	w := s.newWindow()
+	if d, found := w.knownDialect(); found {
+		return d
+	}
+	return g.options.impose(g.searchDialect(w))
+}
+
+// knownDialect spares the search where a hint, an earlier file or the first line leaves only one delimiter.
+func (w *window) knownDialect() (d dialect, found bool) {
+	o := w.options
+	given := o.impose(dialect{widths: slices.Clone(o.Widths), inCharacters: len(o.Widths) > 0, isClear: true})
+	if o.Delimiter == none || given.widths != nil {
+		return given, true
+	}
+	if o.Delimiter != "" {
+		all := given.variants(w.text)
+		if o.RecordDelimiter == "" && !isUsualDelimiter(given.field) {
+			all = w.dialects(given.field)
+		}
+		if trials := w.tryAll(all); len(trials) > 0 {
+			trials[0].isClear = len(all) == len(given.variants(w.text))
+			return trials[0].dialect, true
+		}
+		return given, true
+	}
+
+	if like := o.like; like != nil && like.dialect.field != "" {
+		trials := w.tryAll(dialect{record: like.dialect.record, field: like.dialect.field}.variants(w.text))
+		if len(trials) > 0 && trials[0].width == len(like.Columns) && trials[0].agreement > 0.5 {
+			return trials[0].dialect, true
+		}
+	}
+
+	if field := onlySymbol(w.text); field != "" {
+		trials := w.tryAll(dialect{field: field, isClear: true}.variants(w.text))
+		if len(trials) > 0 && trials[0].isEven && !slices.ContainsFunc(trials[0].unused, func(column int) bool { return column < trials[0].width-1 }) {
+			return trials[0].dialect, true
+		}
+	}
+	return d, false
+}
+
+// onlySymbol returns the usual delimiter in the first line, if that has nothing else that could be a delimiter.
+func onlySymbol(text string) (field string) {
+	const harmless = " \"'_-+./()%?!:@"
+
+	line, _, isEnded := strings.Cut(text, "\n")
+	if !isEnded || strings.Contains(line, "::") || strings.Contains(line, "  ") || logLines().application.MatchString(line) {
+		return ""
+	}
+	for _, r := range strings.TrimSuffix(line, "\r") {
+		switch {
+		case !isSymbol(r) || strings.ContainsRune(harmless, r):
+		case isUsualDelimiter(string(r)) && (field == "" || field == string(r)):
+			field = string(r)
+		default:
+			return ""
+		}
+	}
+	if crlf := strings.Count(text, "\r\n"); crlf > 0 && crlf != strings.Count(text, "\n") {
+		return ""
+	}
+	return field
+}
+
+func (g *Guess) searchDialect(w *window) dialect {
+	if name := markupOf(w.text); name != "" {
+		g.doubt(aboutDelimiter, Remedy{When: "for columns, export it as CSV"}, "the file looks like %s, so each line is read as one value", name)
+		return dialect{}
+	}
+	lines := strings.FieldsFunc(w.text, func(r rune) bool { return r == '\n' || r == '\r' })
+	if d, found := g.findLog(lines); found {
+		return d
+	}
+	if d, found := w.findDrawn(lines); found {
+		return d
+	}
+
+	trials := w.tryAll(w.dialects(""))
 	if len(trials) == 0 || !trials[0].outweighsAlignment() {
-		aligned := s.findAlignment()
-		if words := countWords(window); words > len(aligned.widths) && (len(trials) == 0 || trials[0].field == " ") {
+		aligned := w.findAlignment()
+		if words := countWords(w.text); words > len(aligned.widths) && (len(trials) == 0 || trials[0].field == " ") {
 			return dialect{words: words}
 		} else if aligned.widths != nil {
 			return aligned
@@ -71,15 +197,16 @@ func (g *Guess) findDialect(s *sample) dialect {
 	if len(trials) == 0 {
 		return g.oneColumn(lines)
 	}
+
 	if i := slices.IndexFunc(trials, trials[0].yieldsTo); i > 0 {
 		trials = trials[i:]
 	}
 	best := trials[0]
-	if likelihood(best.field) < 0.6 && best.field != " " && !best.hasNames {
-		g.doubt("%s is an unusual field delimiter; if it is part of the values, change FIELDS TERMINATED BY", quote.String(best.field))
-	}
 	if i := slices.IndexFunc(trials[1:], best.isRivalledBy); i >= 0 {
-		g.doubt("the field delimiter could also be %s; if it is, change FIELDS TERMINATED BY and the columns", trials[1+i].dialect)
+		g.doubt(aboutDelimiter, give("if it is", option.Delimiter, escaped(trials[1+i].field)),
+			"the fields are split at %s, but the delimiter could also be %s", best.dialect, trials[1+i].dialect)
+	} else if likelihood(best.field) < 0.6 && best.field != " " && !best.hasNames {
+		g.doubt(aboutDelimiter, give("if it is a part of the values", option.Delimiter, none), "%s is an unusual field delimiter", quote.String(best.field))
 	}
 	return best.dialect
 }
@@ -98,15 +225,15 @@ func (t trial) outweighsAlignment() bool {
 // yieldsTo reports whether a usual delimiter fits every line, the header included, and this trial's unusual ones do not. They then
 // only recur in the values.
 func (t trial) yieldsTo(other trial) bool {
-	const minAgreement = 0.75 // three records
-	return isUsualDelimiter(other.field) && other.record == "" && other.isEven && other.agreement >= minAgreement &&
+	const threeRecords = 0.75
+	return isUsualDelimiter(other.field) && other.record == "" && other.isEven && other.agreement >= threeRecords &&
 		!isUsualDelimiter(t.field) && !strings.Contains(t.record, other.field) && (!t.isEven || t.joinsLines)
 }
 
 func (t trial) isRivalledBy(other trial) bool {
 	related := strings.ContainsAny(other.field, t.field) && (t.width != 2 || other.width != 2 || other.field == t.field)
-	findsValues := isUsualDelimiter(other.field) && other.typedShare > t.typedShare
-	return !related && other.agreement >= t.agreement && (other.score > 0.8*t.score || findsValues)
+	findsValues := isUsualDelimiter(other.field) && other.typed > t.typed
+	return !related && other.agreement >= t.agreement && (other.score > closeScore*t.score || findsValues)
 }
 
 // markupOf names the language of a file that is text but not a table, or returns "".
@@ -139,8 +266,7 @@ func (g *Guess) oneColumn(lines []string) dialect {
 		}
 	}
 	if 3*several > len(lines) {
-		g.doubt("no field delimiter fits, so each line is one value; for columns, add FIELDS TERMINATED BY, set '%s' or use RegexSerDe",
-			tabledef.FieldWidths)
+		g.doubt(aboutDelimiter, give("if one parts the fields", option.Delimiter, "TEXT"), "no field delimiter fits, so each line is one value")
 	} else {
 		g.note("No field delimiter was found, so each line is one value.")
 	}
@@ -157,59 +283,61 @@ func isUsualDelimiter(field string) bool {
 var clock = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b[0-2]\d:[0-5]\d:[0-5]\d\b`) })
 
 // try scores a dialect by how many records agree in width, and how much their fields look like values.
-func (d dialect) try(records [][]string, window string, endsFile bool) trial {
+func (w *window) try(d dialect, records [][]string) trial {
+	const maxCells = 2000
+
 	usual := isUsualDelimiter(d.field) && (d.record == "" || d.record == "\r\n")
-	t := trial{dialect: d, fit: bestFit(records, usual)}
-	if t.agreement < 0.38 {
+	t := trial{dialect: d, fit: bestFit(records, usual), endsFile: w.endsIn(d)}
+	if t.agreement < minAgreement {
 		return t
 	}
-	var cells, typed, suspect, wholeValues float64
+
+	var cells, examined, wholeValues float64
 	used := make([]bool, t.width)
-	for _, record := range records {
+	for i, record := range records {
 		if len(record) != t.width && !t.isRagged {
 			continue
 		}
 		if !usual && isTypedCell(strings.Join(record, d.field)) {
 			wholeValues++
 		}
-		for i, cell := range record {
+		isExamined := i%(1+len(records)*t.width/maxCells) == 0 || examined == 0
+		for column, cell := range record {
 			cells++
 			t.joinsLines = t.joinsLines || strings.Contains(cell, "\n")
-			used[i] = used[i] || strings.ContainsFunc(cell, isWordChar)
-			switch k := kindOf(cell); {
-			case cell == "":
+			used[column] = used[column] || strings.ContainsFunc(cell, isWordChar)
+			if cell == "" {
 				t.gaps++
-			case k.isTyped():
-				typed++
-			case k == freeText && hasDelimiterRemains(cell):
-				suspect++
+			}
+			if !isExamined {
+				continue
+			}
+			examined++
+			if k := kindOf(cell); k.isTyped() {
+				t.typed++
+			} else if k == freeText && hasDelimiterRemains(unwrapped(cell)) && !isFormula(cell) {
+				t.suspect++
 			}
 		}
 	}
-	rows := cells / float64(t.width)
+	t.rows, t.typed, t.suspect = cells/float64(t.width), t.typed/examined, t.suspect/examined
+
 	// A space or a colon is in so many values that it needs other evidence.
-	isWeak := likelihood(d.field) < 0.4 && (2*typed < rows || t.agreement < 0.8*rows/(rows+1))
-	if 2*wholeValues > rows || isWeak || (d.field == ":" && clock().MatchString(window)) {
+	isWeak := likelihood(d.field) < 0.4 && (2*t.typed*cells < t.rows || t.agreement < 0.8*t.rows/(t.rows+1))
+	if 2*wholeValues > t.rows || isWeak || (d.field == ":" && clock().MatchString(w.text)) {
 		return t
 	}
-	t.typedShare = typed / cells
-	unused := float64(len(slices.DeleteFunc(used, func(used bool) bool { return used })))
-	t.score = t.agreement * t.agreement * likelihood(d.field) * math.Pow(float64(t.width), 0.1) *
-		(1 + typed/cells/2) * (1 - 0.7*suspect/cells) * (1 - 0.8*unused/float64(t.width)) * (1 + 0.001*float64(len(d.field)+len(d.record)))
-	if t.isEven && t.hasNames || t.isRagged {
-		t.score *= 1.5
+
+	for column, isUsed := range used {
+		if !isUsed {
+			t.unused = append(t.unused, column)
+		}
 	}
-	if d.record != "" && !endsFile {
-		t.score *= 0.7
+	if t.score = 1; d.quote != "" {
+		t.openings = d.countOpenings(w.text, d.quote)
 	}
-	// Quotes and escapes must earn their place. Outside CSV, a quote at the start of a few values is likely to be data.
-	if d.quote != "" && (d.quote != `"` || !d.isCSV()) && 2*float64(d.countOpenings(window, d.quote)) < rows {
-		t.score *= 0.85
-	} else if d.quote != "" {
-		t.score *= 0.99999
-	}
-	if d.escapes != noEscapes {
-		t.score *= 0.9999
+	for _, signal := range dialectSignals {
+		t.score *= signal.factor(&t)
 	}
 	return t
 }

@@ -41,6 +41,11 @@ func (c *Catalog) Attach(t *catalog.Table) error {
 	return nil
 }
 
+// Detach removes a table.
+func (c *Catalog) Detach(name string) {
+	c.tables = slices.DeleteFunc(c.tables, func(t *catalog.Table) bool { return t.Name == name })
+}
+
 func (c *Catalog) names() (names []string) {
 	for _, t := range c.tables {
 		names = append(names, t.Name)

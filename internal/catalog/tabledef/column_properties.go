@@ -12,7 +12,9 @@ import (
 )
 
 // perColumn are the properties that can be set for one column.
-var perColumn = []string{Trim, NullFormats, DateFormats, NumberFormat, ImpliedDecimals, ZeroPadding, TimestampFormats}
+var perColumn = []string{
+	Trim, NullFormats, DateFormats, NumberFormat, ImpliedDecimals, ZeroPadding, TimestampFormats, ValuePrefix, ValueSuffix,
+}
 
 // ForColumn returns the key that sets a property for one column.
 func ForColumn(property, column string) string { return property + "." + column }

@@ -38,6 +38,7 @@ const (
 	FooterMatch       = "skep.footer.match"
 	HeaderColumns     = "skep.header.columns"
 	JoinShortRecords  = "skep.join.short.records"
+	PadShortRecords   = "skep.pad.short.records"
 	RepairCutChars    = "skep.repair.cut.chars"
 	RecordBytes       = "skep.record.bytes"
 	Compression       = "skep.compression"
@@ -57,6 +58,7 @@ const (
 	TimestampFormats    = "timestamp.formats"
 	TrailingDelim       = "skep.trailing.delim"
 	Quote               = "skep.quote"
+	KeepStrayQuotes     = "skep.keep.stray.quotes"
 	EscapeControls      = "skep.escape.controls"
 	FieldWidths         = "skep.field.widths"
 	WidthUnit           = "skep.width.unit"
@@ -68,6 +70,8 @@ const (
 	NumberFormat    = "skep.number.format"
 	ImpliedDecimals = "skep.implied.decimals"
 	ZeroPadding     = "skep.zero.padding"
+	ValuePrefix     = "skep.value.prefix"
+	ValueSuffix     = "skep.value.suffix"
 
 	InputRegex      = "input.regex"
 	CaseInsensitive = "input.regex.case.insensitive"
@@ -119,7 +123,7 @@ var known = []string{
 	InputRegex, CaseInsensitive, OutputFormat, SeparatorChar, QuoteChar, EscapeChar, GeekSeed, ReadSignature, WriteSignature,
 	Comment, RecordMatch, HeaderMatch, FooterMatch, HeaderColumns, JoinShortRecords, RepairCutChars, RecordBytes, Compression,
 	TrailingDelim, Quote, EscapeControls, FieldWidths, WidthUnit, Trim, NullFormats, DateFormats, NumberFormat, ImpliedDecimals,
-	ZeroPadding,
+	ZeroPadding, ValuePrefix, ValueSuffix, PadShortRecords, KeepStrayQuotes,
 	CaseInsensitiveKeys, IgnoreMalformed, DotsInKeys, ExplicitNull, JSONBinaryFormat, StringifyComplex, IgnoreExtraKeys, NullEmptyLines,
 }
 

@@ -69,9 +69,27 @@ var (
 	ControlText           = Name{"Target.ControlText"}
 )
 
+// What is known of files that have no DDL.
+var (
+	Encoding        = Name{"Layout.Encoding"}
+	Delimiter       = Name{"Layout.Delimiter"}
+	RecordDelimiter = Name{"Layout.RecordDelimiter"}
+	Widths          = Name{"Layout.Widths"}
+	Quote           = Name{"Layout.Quote"}
+	Escapes         = Name{"Layout.Escapes"}
+	Comment         = Name{"Layout.Comment"}
+	HeaderLines     = Name{"Layout.HeaderLines"}
+	TrailerLines    = Name{"Layout.TrailerLines"}
+	SkipMatching    = Name{"Layout.SkipMatching"}
+	PadRows         = Name{"Layout.PadRows"}
+	DateOrder       = Name{"Layout.DateOrder"}
+	DecimalMark     = Name{"Layout.DecimalMark"}
+	Types           = Name{"Layout.Types"}
+	Accept          = Name{"Layout.Accept"}
+)
+
 // The options of Sniff, Lint and a printer.
 var (
-	Encoding         = Name{"SniffOptions.Encoding"}
 	Limit            = Name{"SniffOptions.Limit"}
 	LintWarehouse    = Name{"LintOptions.Warehouse"}
 	PrintSpreadsheet = Name{"Printer.Spreadsheet"}

@@ -1,12 +1,17 @@
 package datasource
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/skep/skep/internal/diag/quote"
 	"github.com/skep/skep/internal/diag/wording"
 )
+
+// ErrSurprise ends the scan of a table that was guessed from a sample, at data that the sample did not show. The table
+// must then be found from all the data, and the work must start again.
+var ErrSurprise = errors.New("the data differs from the sample that its table was guessed from")
 
 // Kind is a class of problem.
 type Kind uint8

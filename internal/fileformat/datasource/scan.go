@@ -1,8 +1,12 @@
 package datasource
 
 import (
+	"cmp"
 	"context"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/skep/skep/internal/diag/panics"
 	"github.com/skep/skep/internal/value/vec"
 	"github.com/skep/skep/schema"
 )
@@ -108,4 +112,26 @@ type Truncation struct {
 type SchemaScanner interface {
 	// UnreadField names a field of the files that the projection leaves out, or is empty.
 	UnreadField() string
+}
+
+// Drain reads a scan to its end, and closes it. It uses a goroutine for each visitor, which sees that one's batches unless it is nil.
+func Drain(ctx context.Context, scanner Scanner, visitors []func(*schema.Batch)) error {
+	defer scanner.Close()
+	group, ctx := errgroup.WithContext(ctx)
+	for _, visit := range visitors {
+		cursor := scanner.NewCursor()
+		group.Go(func() (err error) {
+			defer panics.Catch(&err)
+			for {
+				batch, err := cursor.Next()
+				if err = cmp.Or(err, context.Cause(ctx)); batch == nil || err != nil {
+					return err
+				}
+				if visit != nil {
+					visit(batch)
+				}
+			}
+		})
+	}
+	return group.Wait()
 }

@@ -85,6 +85,13 @@ func (s *Scanner) newBlockReader() *blockReader {
 			projection: s.request.Projection,
 			decoder:    s.format.serde.NewDecoder(s.request.Projection),
 			maxRows:    min(vec.BatchRows, maxCells/(len(s.request.Projection)+1)),
+			layout:     s.format.Layout,
+		}
+		if r.layout != nil {
+			r.decoder.(serde.Arranger).Arrange(r.layout)
+		}
+		if r.Proof != nil {
+			r.decoder.SetJudge(r.Proof)
 		}
 	}
 	r.listProblems = s.request.OnProblem != nil
@@ -106,6 +113,10 @@ func (r *blockReader) readBlock(f *openFile, blockNumber int64) error {
 	if err := f.reader.Read(blockNumber, &r.block); err != nil {
 		r.next = len(r.block.Records)
 		return f.wrap(err)
+	}
+	if r.Proof != nil && r.hasRecords() && !r.Proof.AcceptsBlock(&r.block) {
+		r.next = len(r.block.Records)
+		return datasource.ErrSurprise
 	}
 	return nil
 }
@@ -144,7 +155,9 @@ func (r *blockReader) read(b *decodedBatch) error {
 	if b.withRecords {
 		r.fillRecordColumns(b.batch)
 	}
-	r.inspect(b, found)
+	if err := r.inspect(b, found); err != nil {
+		return err
+	}
 	return cmp.Or(r.fatalProblem(), err)
 }
 

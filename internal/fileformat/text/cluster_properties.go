@@ -35,7 +35,7 @@ func onlyInSkep(properties map[string]string) (keys []string) {
 func isOff(key, value string) bool {
 	switch property, _, _ := tabledef.CutColumn(key); property {
 	case tabledef.SkipCtrlZ, tabledef.JoinShortRecords, tabledef.RepairCutChars, tabledef.EscapeControls, tabledef.Trim,
-		tabledef.ImpliedDecimals, tabledef.ZeroPadding:
+		tabledef.ImpliedDecimals, tabledef.ZeroPadding, tabledef.PadShortRecords, tabledef.KeepStrayQuotes:
 		on, err := tabledef.ParseBool(value)
 		return err == nil && !on
 	case tabledef.RecordBytes:

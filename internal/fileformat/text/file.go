@@ -35,6 +35,9 @@ type openFile struct {
 	users atomic.Int32
 	// charsetWarning says why the file does not seem to be in the table's charset. It is usually empty.
 	charsetWarning string
+	// namesColumns is set if one of several header records has the names in order. The last may then hold units.
+	namesColumns atomic.Bool
+	isProved     bool // by this scan
 }
 
 func (t *Format) readCompression(properties *tabledef.Set) {
@@ -59,7 +62,7 @@ func (t *Format) codecForNew(name string) (*compress.Codec, error) {
 }
 
 func (t *Format) open(file datasource.File, index, blockSize int) (_ *openFile, err error) {
-	f := &openFile{index: index, name: file.Name}
+	f := &openFile{index: index, name: file.Name, isProved: t.Proof != nil}
 	f.users.Store(1)
 	defer func() {
 		if err != nil {
@@ -86,7 +89,12 @@ func (t *Format) open(file datasource.File, index, blockSize int) (_ *openFile, 
 	var head []byte
 	cs, framing := t.framing.Charset, t.framing
 	if framing.Header+framing.Footer > 0 {
-		framing.CheckSkipped = t.refuseSwallowed
+		framing.CheckSkipped = func(text []byte) error {
+			if framing.Header > 1 && t.matchesColumnNames(text) {
+				f.namesColumns.Store(true)
+			}
+			return t.checkSkipped(text)
+		}
 		framing.CheckRowless = func(skipped *record.Skipped) error { return t.checkRowless(head, skipped) }
 	}
 	_, readsAhead := source.(interface{ ReadsAhead() })
@@ -210,6 +218,9 @@ func (f *openFile) release() {
 
 // wrap adds the file's name, and a remedy where there is one.
 func (f *openFile) wrap(err error) error {
+	if f.isProved {
+		return fmt.Errorf("%w: %w", datasource.ErrSurprise, err) // a survey may read it otherwise, or will meet this again
+	}
 	if _, tooLong := errors.AsType[*record.TooLongError](err); tooLong {
 		err = fmt.Errorf("%w; the record delimiter is probably wrong, or a quote is not closed; if records are so long, raise %s",
 			err, tabledef.MaxRecordBytes)

@@ -50,7 +50,7 @@ func (f *findings) merge(other *findings) {
 }
 
 // inspect collects in b the serde's findings and the problems that the reader finds itself.
-func (r *blockReader) inspect(b *decodedBatch, found []serde.Finding) {
+func (r *blockReader) inspect(b *decodedBatch, found []serde.Finding) error {
 	if r.block.StartsBody && r.first == 0 {
 		r.inspectFile()
 	}
@@ -60,7 +60,13 @@ func (r *blockReader) inspect(b *decodedBatch, found []serde.Finding) {
 	if !r.exactTimes {
 		found = slices.DeleteFunc(found, isCutTime)
 	}
+	if r.padsShortRecords {
+		found = slices.DeleteFunc(found, func(f serde.Finding) bool { return f.Kind == datasource.TooFewFields })
+	}
 	r.addFindings(found)
+	if r.Proof != nil && len(r.rawProblems) > 0 {
+		return datasource.ErrSurprise
+	}
 	slices.SortStableFunc(r.rawProblems, func(x, y rawProblem) int { return cmp.Or(x.recordIndex-y.recordIndex, x.Column-y.Column) })
 
 	b.findings = findings{Tally: r.counts, firstFile: b.file}
@@ -100,6 +106,7 @@ func (r *blockReader) inspect(b *decodedBatch, found []serde.Finding) {
 			b.findings.lastInvalid = r.numberOf(r.recordIndex(first.Row + first.Repeats))
 		}
 	}
+	return nil
 }
 
 // addFindings adds the serde's findings to rawProblems. One that repeats stays one if it is the batch's only problem, so that a
@@ -135,7 +142,7 @@ func (r *blockReader) inspectFile() {
 	}
 	if header := r.file.reader.Skipped().LastHeader; r.headerComplaint != "" {
 		report(datasource.WrongHeader, r.headerComplaint)
-	} else if r.headerColumns == "" && r.reordersColumns(header) {
+	} else if r.headerColumns == "" && r.Layout == nil && !r.file.namesColumns.Load() && r.reordersColumns(header) {
 		report(datasource.ColumnOrder, fmt.Sprintf("the header has the table's columns in another order; declare them in the file's, or set '%s'='%s'",
 			tabledef.HeaderColumns, headerByName))
 	}

@@ -44,6 +44,12 @@ type Format struct {
 	Columns []schema.Column
 	// Container, if set, takes the place of record delimiters and of compression by a file's name.
 	Container Container
+	// IsGuessed says that the header and the trailer have been judged, so that a scan need not doubt them.
+	IsGuessed bool
+	// Layout, if set, says where every file has the columns, whatever its header says. The serde must have a delimiter.
+	Layout *serde.Layout
+	// Proof, if set, makes each scan a test of a table that was guessed.
+	Proof Proof
 
 	properties  map[string]string
 	notices     []string
@@ -55,12 +61,14 @@ type Format struct {
 	// compression is the codec that the table names for its files. It may be nil.
 	compression *compress.Codec
 
-	framing         record.Framing
-	serde           serde.Serde
-	codec           recordcodec.Codec // may be nil
-	rowPattern      *recordPattern    // nil unless only some records are rows
-	headerColumns   string            // the value of skep.header.columns
-	repairsCutChars bool
+	framing          record.Framing
+	serde            serde.Serde
+	codec            recordcodec.Codec // may be nil
+	rowPattern       *recordPattern    // nil unless only some records are rows
+	headerColumns    string            // the value of skep.header.columns
+	repairsCutChars  bool
+	padsShortRecords bool
+	optionalColumns  bool // a header may lack some
 	// guarded makes an error of a problem that spoils every row of a file, of broken JSON, and of a write that drops words.
 	guarded bool
 	// exactTimes makes an error of a timestamp that would lose a part. Without it, that is not even a problem.
@@ -159,14 +167,9 @@ func (t *Format) readRecordCodec(properties *tabledef.Set) {
 	}
 }
 
-// Records returns the fields of each whole record in data, ignoring columns and headers, and the offset of the rest. If final is
-// set, data ends the file.
-func (t *Format) Records(data []byte, final bool) (records [][]string, rest int) {
-	spans, rest := (&record.Splitter{Syntax: t.framing.Syntax}).Split(nil, data, 0, final)
-	for _, span := range spans {
-		records = append(records, t.fieldsOf(span.Of(data)))
-	}
-	return records, rest
+// Records finds the whole records in data, ignoring headers, and the offset of the rest. If final is set, data ends the file.
+func (t *Format) Records(data []byte, final bool) (records []record.Span, rest int) {
+	return (&record.Splitter{Syntax: t.framing.Syntax}).Split(nil, data, 0, final)
 }
 
 // Skips returns how many records are skipped at the start and at the end of each file.
@@ -182,8 +185,8 @@ func (t *Format) plainSkipped(text []byte) []byte {
 	return text
 }
 
-// fieldsOf splits a skipped record. It returns a single field if the regex does not match.
-func (t *Format) fieldsOf(text []byte) []string {
+// Fields splits a record. It returns a single field if the regex does not match.
+func (t *Format) Fields(text []byte) []string {
 	if text == nil {
 		return nil
 	}

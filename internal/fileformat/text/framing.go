@@ -30,6 +30,7 @@ func (t *Format) readFraming(cs *charset.Charset, properties *tabledef.Set) {
 		SkipCtrlZ: properties.Bool(tabledef.SkipCtrlZ, false),
 		MaxRecord: properties.Count(tabledef.MaxRecordBytes, defaultMaxRecord, 1, maxMaxRecord),
 	}
+	t.framing.BlankIsSpace = t.framing.SkipBlank && syntax.HasKeys
 	if properties.Bool(tabledef.EscapeRecordDelim, false) {
 		t.framing.Escape = syntax.Escape
 		if syntax.Escape == record.NoEscape {
@@ -102,6 +103,7 @@ func (t *Format) readRecordRules(properties *tabledef.Set) {
 	if t.serde.Syntax().Delimiter == nil {
 		return // the repairs count delimiters, so they get a notice that they have no effect
 	}
+	t.padsShortRecords = properties.Bool(tabledef.PadShortRecords, false)
 	if _, doubleByte := cs.Leads(); doubleByte {
 		t.repairsCutChars = properties.Bool(tabledef.RepairCutChars, false)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/skep/skep/internal/catalog/tabledef"
 	"github.com/skep/skep/internal/diag/quote"
+	"github.com/skep/skep/internal/fileformat"
 	"github.com/skep/skep/internal/fileformat/text/serde"
 	"github.com/skep/skep/schema"
 )
@@ -29,6 +30,8 @@ func (t *Format) readHeaderColumns(properties *tabledef.Set) {
 		err = needsCount(tabledef.SkipHeader)
 	case t.headerColumns == headerByName && t.serde.Syntax().Delimiter == nil:
 		err = errNeedsDelimiter
+	case t.headerColumns == headerByName:
+		t.optionalColumns = properties.Bool(fileformat.OptionalColumns, false)
 	}
 	properties.Check(tabledef.HeaderColumns, err)
 }
@@ -39,7 +42,7 @@ func (t *Format) layoutOf(header []byte) (layout *serde.Layout, complaint string
 	if t.headerColumns == "" {
 		return nil, ""
 	}
-	names := t.fieldsOf(header)
+	names := t.Fields(header)
 	layout = &serde.Layout{Fields: max(len(names), 1), FieldOf: slices.Repeat([]int{-1}, len(t.Columns))}
 	taken := make([]bool, len(names))
 	// The exact name comes first, since two names may differ only in their punctuation.
@@ -58,7 +61,7 @@ func (t *Format) layoutOf(header []byte) (layout *serde.Layout, complaint string
 		}
 	}
 	var faults []string
-	if i := slices.Index(layout.FieldOf, -1); i >= 0 {
+	if i := slices.Index(layout.FieldOf, -1); i >= 0 && !t.optionalColumns {
 		faults = append(faults, "lacks the column "+quote.Visible(t.Columns[i].Name))
 	}
 	if i := slices.Index(taken, false); i >= 0 {

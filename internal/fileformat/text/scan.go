@@ -101,10 +101,10 @@ func (s *Scanner) Tally() *datasource.Tally {
 }
 
 // Header returns the fields of a file's first skipped record, once the file has returned a row or has ended.
-func (s *Scanner) Header(file int) []string { return s.format.fieldsOf(s.skippedIn(file).FirstHeader) }
+func (s *Scanner) Header(file int) []string { return s.format.Fields(s.skippedIn(file).FirstHeader) }
 
 // Trailer returns the fields of a file's last skipped record, once the file has ended.
-func (s *Scanner) Trailer(file int) []string { return s.format.fieldsOf(s.skippedIn(file).LastFooter) }
+func (s *Scanner) Trailer(file int) []string { return s.format.Fields(s.skippedIn(file).LastFooter) }
 
 // UnreadField implements [datasource.SchemaScanner], for a container.
 func (s *Scanner) UnreadField() string {

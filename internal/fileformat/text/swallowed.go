@@ -26,7 +26,7 @@ func (t *Format) refuseSwallowed(skipped []byte) error {
 	if t.framing.Delimiter == nil || t.framing.Length > 0 || !hasInnerBreak(skipped) {
 		return nil
 	}
-	if t.hasFields() && len(t.fieldsOf(skipped)) < 2*len(t.Columns)-1 {
+	if t.hasFields() && len(t.Fields(skipped)) < 2*len(t.Columns)-1 {
 		return nil // too few for two rows, so it is a title of several lines, or has a name with a line break
 	}
 	if !t.hasFields() && (t.framing.Quoting != nil || bytes.Count(skipped, []byte("\n")) <= preambleRecords) {
@@ -73,7 +73,7 @@ func (t *Format) refuseWholeFile(skipped []byte, lostBreaks int) error {
 		return nil
 	}
 	text, isValid := cs.AppendDecoded(nil, skipped)
-	fields := t.fieldsOf(skipped)
+	fields := t.Fields(skipped)
 	isUnsplit := len(fields) == 1
 
 	switch {

@@ -21,8 +21,8 @@ func (s *Scanner) Truncation(file int) datasource.Truncation {
 	}
 	return datasource.Truncation{
 		TooShort:           s.skipped[file].Count < s.format.framing.Header+s.format.framing.Footer,
-		TrailerReadsAsData: s.trailerReadsAsData(file),
-		HeaderReadsAsData:  s.format.headerReadsAsData(s.skipped[file].LastHeader),
+		TrailerReadsAsData: !s.format.IsGuessed && s.trailerReadsAsData(file),
+		HeaderReadsAsData:  !s.format.IsGuessed && s.format.headerReadsAsData(s.skipped[file].LastHeader),
 	}
 }
 
@@ -61,7 +61,7 @@ func (s *Scanner) trailerReadsAsData(file int) bool {
 
 // headerReadsAsData reports whether a header has a row's fields, with values in its typed columns and no name or label.
 func (t *Format) headerReadsAsData(header []byte) bool {
-	fields := t.fieldsOf(header)
+	fields := t.Fields(header)
 	if len(fields) != len(t.Columns) || len(fields) < 2 || t.framing.CheckHeader != nil || openingLabel().MatchString(fields[0]) {
 		return false
 	}

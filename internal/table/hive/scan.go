@@ -123,9 +123,12 @@ func (p *planner) addSplits(part catalog.Partition, keys table.Constants) error 
 	p.plan.EmptyFormat = format
 	for _, file := range files {
 		if t.Defaults != nil {
-			if format, err = p.formatWithDefaults(file); err != nil {
-				return err
-			}
+			format, err = p.formatWithDefaults(file)
+		} else if t.FormatOfFile != nil {
+			format, err = t.FormatOfFile(file)
+		}
+		if err != nil {
+			return err
 		}
 		p.plan.Splits = append(p.plan.Splits, table.Split{File: file, Format: format, Constants: keys})
 	}

@@ -35,6 +35,9 @@ type Table struct {
 	// RelocatedParts loads the partitions that are not in their default location.
 	RelocatedParts func() ([]catalog.Partition, error)
 
+	// FormatOfFile, if set, gives each file a format of its own.
+	FormatOfFile func(storage.Entry) (*table.Format, error)
+
 	env           *table.Env
 	allPartitions func() ([]catalog.Partition, error)
 	guard         func() (*commit.TableGuard, error)

@@ -2,6 +2,7 @@ package scalar
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
 	"sync"
 )
@@ -90,6 +91,78 @@ func ParseDateFast(data []byte, start, end int) (int64, bool) {
 	digits, ok := lastDigits(word&0xFFFFFFFF|word>>8&0xFFFF00000000|uint64(binary.LittleEndian.Uint16(text[8:]))<<48, 8)
 	date, exists := DateOfDigits(int64(digits))
 	return date, ok && exists && text[4] == '-' && text[7] == '-'
+}
+
+// ParseTimestampFast reads yyyy-MM-dd HH:mm:ss with up to six more digits. A T may replace the space.
+func ParseTimestampFast(data []byte, start, end int) (int64, bool) {
+	const dateBytes, wholeBytes = len("yyyy-MM-dd"), len("yyyy-MM-dd HH:mm:ss")
+	places := end - start - wholeBytes - 1
+	if places < -1 || places == 0 || places > 6 || (data[start+dateBytes] != ' ' && data[start+dateBytes] != 'T') {
+		return 0, false
+	}
+	date, isDate := ParseDateFast(data, start, start+dateBytes)
+
+	const colons, colonBytes = ':'<<16 | ':'<<40, 0xFF<<16 | 0xFF<<40
+	clock := binary.LittleEndian.Uint64(data[start+dateBytes+1:])
+	digits, isClock := lastDigits(clock^colons^zeros&colonBytes, 8)
+	hour, minute, second := digits/1e6, digits/1e3%1e3, digits%1e3
+	ok := isDate && isClock && clock&colonBytes == colons && hour < 24 && minute < 60 && second < 60
+	micros := date*MicrosPerDay + int64(hour*3600+minute*60+second)*MicrosPerSecond
+	if places < 0 {
+		return micros, ok
+	}
+
+	fraction, isFraction := lastDigits(binary.LittleEndian.Uint64(data[end-8:]), places)
+	return micros + int64(fraction*powersOfTen[6-places].Lo), ok && isFraction && data[start+wholeBytes] == '.'
+}
+
+// ParseDoubleFast reads up to 18 digits and leading zeros, with a minus sign and a point. It also reports whether the
+// double, printed with as many places, gives those digits again.
+func ParseDoubleFast(data []byte, start, end int) (f float64, keepsDigits, ok bool) {
+	if start < 24 || start >= end || start+9 > cap(data) {
+		return 0, false, false
+	}
+	sign := Bit(data[start] == '-')
+	start += int(sign)
+
+	points := binary.LittleEndian.Uint64(data[start:start+8]) ^ 0x2E2E2E2E2E2E2E2E
+	point := start + bits.TrailingZeros64((points-0x0101010101010101)&^points&highBits)/8
+	if point >= end || data[point] != '.' {
+		point = end
+	}
+	places := max(end-point-1, 0)
+	if point == start || point-start > 8 || places > 19 {
+		return 0, false, false
+	}
+
+	window := (*[24]byte)(data[end-24 : end])
+	whole, ok0 := lastDigits(binary.LittleEndian.Uint64(data[point-8:]), point-start)
+	high, ok1 := lastDigits(binary.LittleEndian.Uint64(window[:]), max(places-16, 0))
+	middle, ok2 := lastDigits(binary.LittleEndian.Uint64(window[8:]), min(max(places-8, 0), 8))
+	low, ok3 := lastDigits(binary.LittleEndian.Uint64(window[16:]), min(places, 8))
+	if !ok0 || !ok1 || !ok2 || !ok3 || high >= 100 || (whole > 0 && point-start+places > safeDigits) {
+		return 0, false, false
+	}
+
+	f, keepsDigits, ok = nearestQuotient(int64(whole*powersOfTen[places].Lo+high*1e16+middle*1e8+low), exactTens[places])
+	return math.Float64frombits(math.Float64bits(f) | uint64(sign)<<63), keepsDigits, ok
+}
+
+// exactTens are powers of ten that a double holds exactly.
+var exactTens = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19}
+
+// nearestQuotient returns the double nearest to n / divisor, and whether that times the divisor rounds to n. It fails
+// close to a tie. A fused multiply-add gives the remainder of a division exactly, and so corrects the rounding of n.
+func nearestQuotient(n int64, divisor float64) (f float64, roundsBack, ok bool) {
+	rounded := float64(n)
+	first := rounded / divisor
+	remainder := math.FMA(-first, divisor, rounded) + float64(n-int64(rounded))
+	f = first + remainder/divisor
+	remainder = math.Abs(math.FMA(first-f, divisor, remainder))
+
+	// Below a power of two the doubles lie closer, so this takes the gap below.
+	gap := f - math.Float64frombits(math.Float64bits(f)-1)
+	return f, remainder < 0.499, n == 0 || remainder < 0.499*gap*divisor
 }
 
 // DateOfDigits is dateOf for the number yyyyMMdd.

@@ -10,6 +10,7 @@ type Framing struct {
 	Syntax
 	Header, Footer int  // records to skip at each end
 	SkipBlank      bool // empty records are dropped, and do not count as headers or footers
+	BlankIsSpace   bool // so are those with only spaces and tabs, as between JSON values
 	SkipCtrlZ      bool // records of only Ctrl-Z are dropped too, and Ctrl-Z at the end of the file is not data
 	MaxRecord      int  // in bytes
 	// CheckHeader and CheckFooter, if set, see each skipped record. Their error fails the read, and so does a missing record.
@@ -32,7 +33,7 @@ func (f *Framing) MayDrop() bool { return f.SkipBlank || f.SkipCtrlZ || len(f.Co
 
 // Drops reports whether a record is neither a row, a header nor a footer.
 func (f *Framing) Drops(record []byte) bool {
-	if len(record) == 0 {
+	if len(record) == 0 || (f.BlankIsSpace && record[0] <= ' ' && len(bytes.TrimLeft(record, " \t")) == 0) {
 		return f.SkipBlank
 	}
 	return f.IsComment(record) || (f.SkipCtrlZ && len(bytes.TrimLeft(record, CtrlZ)) == 0)

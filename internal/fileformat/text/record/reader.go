@@ -22,6 +22,10 @@ type Block struct {
 	Offset  int64  // of Data in the file
 	// StartsBody is set in the block with the first record after the header.
 	StartsBody bool
+	// MayEndBody is set in the block with the last record, and in a few others of a file whose size is not known.
+	MayEndBody bool
+	// SpansLines is set if a record has its delimiter inside quotes.
+	SpansLines bool
 	Joined     int // the number of short records that were joined to the next
 
 	buffer   []byte

@@ -56,6 +56,8 @@ func (s *Syntax) Terminator() []byte {
 type Splitter struct {
 	Syntax
 	offsets []int
+	// joinedLines is set if the last Split found a terminator inside quotes.
+	joinedLines bool
 }
 
 // Split appends the whole records in data[start:], where a record must begin, and returns where the rest begins.
@@ -85,7 +87,7 @@ func (s *Splitter) Split(dst []Span, data []byte, start int, final bool) (record
 	if s.Quoting != nil {
 		var joined []Span
 		joined, rest = s.joinQuoted(data, records[first:], rest, final, s.canLookBack())
-		records = records[:first+len(joined)]
+		records, s.joinedLines = records[:first+len(joined)], first+len(joined) < len(records)
 	}
 	return records, rest
 }

@@ -123,6 +123,7 @@ func (r *SplitReader) Read(number int64, b *Block) error {
 		return err
 	}
 	b.Records, _ = b.splitter.Split(b.Records[:0], b.Data, 0, true)
+	b.SpansLines = b.splitter.joinedLines
 	if j := r.framing.Joining; j != nil {
 		b.Records, b.Joined, _ = b.splitter.join(j, want, b.Data, b.Records, true)
 	}
@@ -219,6 +220,7 @@ func (r *SplitReader) takeWholeRecords(b *Block, n int, final bool) (skipped int
 	b.Data, b.Offset = data[start:end], r.offset+int64(start)
 	b.Records = b.Records[:0]
 	b.StartsBody, r.inBody = !r.inBody, r.inBody || end > start
+	b.MayEndBody = final || (end == len(data) && (r.file == nil || r.size-r.offset-int64(end) < int64(r.blockSize)))
 	r.offset += int64(end)
 	r.rescanAt = 0
 	if end == 0 {

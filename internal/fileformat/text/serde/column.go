@@ -23,6 +23,7 @@ type columnDecoder struct {
 	level    int // of the separator between its parts
 	findings *[]Finding
 	children []*columnDecoder
+	judge    Judge // may be nil
 	fastPaths
 
 	cells                       []record.Span // filled by the serde, or by the parent
@@ -84,6 +85,11 @@ func (r *valueSyntax) isNull(data []byte, cell record.Span) bool {
 }
 
 func (c *columnDecoder) decode(data []byte, v *schema.Vector) {
+	if c.prefix != nil || c.suffix != nil {
+		for i, cell := range c.cells {
+			c.cells[i] = c.unwrapped(data, cell)
+		}
+	}
 	if c.padding != nil || c.moreNulls != nil {
 		for i, cell := range c.cells {
 			c.cells[i] = c.resolve(data, cell)
@@ -97,7 +103,7 @@ func (c *columnDecoder) decode(data []byte, v *schema.Vector) {
 	case vec.HoldsBytes(kind):
 		c.decodeBytes(data, v)
 	case vec.IsFloat(kind):
-		decodeEach(c, data, v, &v.Floats, c.parseFloat)
+		c.decodeFloats(data, v)
 	case kind == schema.Decimal:
 		c.decodeDecimals(data, v)
 	case kind == schema.Boolean:
@@ -105,9 +111,17 @@ func (c *columnDecoder) decode(data []byte, v *schema.Vector) {
 	case kind == schema.Date:
 		c.decodeDates(data, v)
 	case kind == schema.Timestamp:
-		decodeEach(c, data, v, &v.Ints, c.parseTimestamp)
+		c.decodeTimestamps(data, v)
 	default:
 		c.decodeIntegers(data, v)
+	}
+	c.consult(c.judge, data, c.cells, v)
+}
+
+// consult shows a judge, which may be nil, the cells that have just been decoded.
+func (c *columnDecoder) consult(judge Judge, data []byte, cells []record.Span, v *schema.Vector) {
+	if judge != nil && len(cells) > 0 && !judge.Accepts(data, cells, v) {
+		*c.findings = append(*c.findings, Finding{Row: c.rowOf(0), Column: c.position, Kind: datasource.BadValue, Type: &c.typ})
 	}
 }
 

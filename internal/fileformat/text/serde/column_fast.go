@@ -194,6 +194,28 @@ func (c *columnDecoder) decodeDates(data []byte, v *schema.Vector) {
 	}
 }
 
+func (c *columnDecoder) decodeFloats(data []byte, v *schema.Vector) {
+	values, nulls := vec.Extend(&v.Floats, len(c.cells)), vec.Extend(&v.Nulls, len(c.cells))
+	isPlain := c.typ.Kind == schema.Double && c.number.kind == plainNumber && c.fastPathLimit(1) > 0
+	for i, cell := range c.cells {
+		f, _, ok := scalar.ParseDoubleFast(data, max(cell.Start, 0), cell.End)
+		if values[i], nulls[i] = f, false; !ok || !isPlain {
+			values[i], nulls[i] = decodeOne(c, data, i, c.parseFloat)
+		}
+	}
+}
+
+func (c *columnDecoder) decodeTimestamps(data []byte, v *schema.Vector) {
+	values, nulls := vec.Extend(&v.Ints, len(c.cells)), vec.Extend(&v.Nulls, len(c.cells))
+	isPlain := c.timePatterns == nil && !c.epochMillis && c.fastPathLimit(1) > 0
+	for i, cell := range c.cells {
+		micros, ok := scalar.ParseTimestampFast(data, max(cell.Start, 0), cell.End)
+		if values[i], nulls[i] = micros, false; !ok || !isPlain {
+			values[i], nulls[i] = decodeOne(c, data, i, c.parseTimestamp)
+		}
+	}
+}
+
 var neverText = []byte{0xFF}
 
 // decodeStrings is decodeBytes for a STRING without escapes.

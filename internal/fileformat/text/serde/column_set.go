@@ -64,6 +64,13 @@ func (s *columnSet) Filter(predicate *datasource.Predicate) {
 	}
 }
 
+// SetJudge implements [Decoder].
+func (s *columnSet) SetJudge(judge Judge) {
+	for _, c := range s.decoders {
+		c.judge = judge.Part(c.position)
+	}
+}
+
 // Selected implements [Decoder].
 func (s *columnSet) Selected() []int32 { return s.selected }
 

@@ -14,12 +14,13 @@ import (
 // delimited is LazySimpleSerDe and MultiDelimitSerDe.
 type delimited struct {
 	valueSyntax
-	columns    []schema.Column
-	syntaxes   []*valueSyntax  // by column
-	quoting    *record.Quoting // nil without skep.quote
-	trailing   bool
-	takesRest  bool
-	escapeCRLF bool
+	columns          []schema.Column
+	syntaxes         []*valueSyntax  // by column
+	quoting          *record.Quoting // nil without skep.quote
+	trailing         bool
+	takesRest        bool
+	escapeCRLF       bool
+	keepsStrayQuotes bool
 }
 
 // Hive's separators by level. The extended ones leave out bytes that text is likely to hold.

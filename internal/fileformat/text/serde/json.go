@@ -94,7 +94,7 @@ func (s *jsonSerde) NewDecoder(projection []int) Decoder {
 	for _, c := range d.decoders {
 		targets[c.position], d.byPosition[c.position] = c, d.newColumn(c)
 	}
-	d.root = newJSONObject(s.matcher(s.columns), targets)
+	d.root = newJSONObject(s.matcher(s.columns), targets, s.reportsExtra)
 	return d
 }
 
@@ -106,6 +106,13 @@ type jsonDecoder struct {
 	byPosition []*jsonColumn
 	text       []byte // the records as UTF-8, if they are in another charset
 	spans      []record.Span
+}
+
+func (d *jsonDecoder) SetJudge(judge Judge) {
+	d.root.setJudge(judge)
+	for _, c := range d.decoders {
+		d.byPosition[c.position].setJudge(judge.Part(c.position))
+	}
 }
 
 func (d *jsonDecoder) Decode(data []byte, records []record.Span, vectors []*schema.Vector) ([]Finding, error) {
@@ -122,7 +129,7 @@ func (d *jsonDecoder) Decode(data []byte, records []record.Span, vectors []*sche
 	for row, r := range records {
 		text := data[:r.End]
 		end, hasExtra := d.root.scan(&d.Scanner, text, jsonscan.SkipSpace(text, r.Start), row)
-		if end != r.End || (hasExtra && d.reportsExtra) {
+		if end != r.End || (hasExtra && d.root.reportsExtra) {
 			d.inspect(text, r.Start, end, row, hasExtra)
 		}
 	}
@@ -160,7 +167,7 @@ func (d *jsonDecoder) inspect(text []byte, start, end, row int, hasExtra bool) {
 		}
 	case jsonscan.SkipSpace(text, end) < len(text):
 		f.Detail = "has more after its JSON object"
-	case hasExtra && d.reportsExtra:
+	case hasExtra && d.root.reportsExtra:
 		f.Kind, f.Detail = datasource.TooManyFields, "has a key that is none of the columns"
 	default:
 		return

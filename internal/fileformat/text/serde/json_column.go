@@ -23,6 +23,9 @@ type jsonColumn struct {
 	object *jsonObject // of a struct
 	isKey  bool        // of a map
 	text   []byte      // the cells, if some had to be rewritten
+
+	valueJudge Judge         // may be nil
+	values     []record.Span // the cells as they were, for that
 }
 
 func (d *jsonDecoder) newColumn(c *columnDecoder) *jsonColumn {
@@ -32,12 +35,28 @@ func (d *jsonDecoder) newColumn(c *columnDecoder) *jsonColumn {
 		j.parts[i].isKey = c.typ.Kind == schema.Map && i == 0
 	}
 	if c.typ.Kind == schema.Struct {
-		j.object = newJSONObject(d.matcher(c.typ.Children), c.children)
+		j.object = newJSONObject(d.matcher(c.typ.Children), c.children, d.reportsExtra)
 	}
 	return j
 }
 
+func (j *jsonColumn) setJudge(judge Judge) {
+	if j.valueJudge = judge; judge == nil {
+		return
+	}
+	if j.object != nil {
+		j.object.setJudge(judge)
+	}
+	for i, part := range j.parts {
+		part.setJudge(judge.Part(i))
+	}
+}
+
 func (j *jsonColumn) decode(data []byte, v *schema.Vector) {
+	if j.valueJudge != nil {
+		j.values = append(j.values[:0], j.cells...)
+		defer j.consult(j.valueJudge, data, j.values, v)
+	}
 	if vec.IsComposite(j.typ.Kind) {
 		j.decodeComposite(data, v)
 		return
@@ -199,7 +218,7 @@ func (j *jsonColumn) split(text []byte, i int) bool {
 	cell, row, scanner := j.cells[i], j.rowOf(i), &j.d.Scanner
 	switch kind, first := j.typ.Kind, text[cell.Start]; {
 	case kind == schema.Struct && first == '{':
-		if _, hasExtra := j.object.scan(scanner, text, cell.Start, i); hasExtra && j.d.reportsExtra {
+		if _, hasExtra := j.object.scan(scanner, text, cell.Start, i); hasExtra && j.object.reportsExtra {
 			j.report(datasource.CutValue, text, i)
 		}
 	case kind == schema.Map && first == '{':

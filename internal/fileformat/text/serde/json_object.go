@@ -15,6 +15,10 @@ type jsonObject struct {
 	members     []*columnDecoder // by position; nil for one that is not read
 	start       jsonKey
 	known       map[string]*jsonKey // by literal
+
+	// reportsExtra makes a problem of a key that is no member's. With a judge, so is one that it does not know, or that comes twice.
+	reportsExtra bool
+	judge        Judge
 }
 
 type jsonKey struct {
@@ -43,9 +47,11 @@ func (k *jsonKey) isShortAt(text []byte, i int) bool {
 		binary.LittleEndian.Uint64(next[8:])&k.masks[1] == k.words[1]
 }
 
-func newJSONObject(positionsOf func(string) []int, members []*columnDecoder) *jsonObject {
-	return &jsonObject{positionsOf: positionsOf, members: members, known: map[string]*jsonKey{}}
+func newJSONObject(positionsOf func(string) []int, members []*columnDecoder, reportsExtra bool) *jsonObject {
+	return &jsonObject{positionsOf: positionsOf, members: members, known: map[string]*jsonKey{}, reportsExtra: reportsExtra}
 }
+
+func (o *jsonObject) setJudge(judge Judge) { o.judge, o.reportsExtra = judge, true }
 
 // scan skips an object, and sets a cell of each member that it has.
 func (o *jsonObject) scan(s *jsonscan.Scanner, text []byte, i, cell int) (end int, hasExtra bool) {
@@ -75,6 +81,7 @@ func (o *jsonObject) scan(s *jsonscan.Scanner, text []byte, i, cell int) (end in
 			return jsonscan.Broken, hasExtra
 		}
 		for _, target := range k.targets {
+			hasExtra = hasExtra || (target.cells[cell].Start >= 0 && o.judge != nil)
 			target.cells[cell] = record.Span{Start: start, End: i}
 		}
 		last, hasExtra = k, hasExtra || k.isExtra
@@ -103,9 +110,10 @@ func (o *jsonObject) readKey(s *jsonscan.Scanner, text []byte, start int, isFirs
 	if k = o.known[string(text[start:end])]; k != nil {
 		return k, end
 	}
-	positions := o.positionsOf(jsonscan.KeyText(text, key))
+	name := jsonscan.KeyText(text, key)
+	positions := o.positionsOf(name)
 	k = newJSONKey(text[start:end])
-	k.isExtra = positions == nil
+	k.isExtra = positions == nil || (o.judge != nil && !o.judge.Knows(name))
 	for _, position := range positions {
 		if member := o.members[position]; member != nil {
 			k.targets = append(k.targets, member)

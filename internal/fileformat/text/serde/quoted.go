@@ -30,6 +30,7 @@ func (s *delimited) readQuoting(properties *tabledef.Set, quote byte) {
 	case s.takesRest:
 		properties.Check(tabledef.Quote, errors.New("it cannot be combined with "+tabledef.TakesRest+"; drop one"))
 	}
+	s.keepsStrayQuotes = properties.Bool(tabledef.KeepStrayQuotes, false)
 	s.quoting = record.NewQuoting(s.separators[0], quote, escape, padding)
 }
 
@@ -118,7 +119,7 @@ func (d *quotedDecoder) parseRecords(data []byte, records []record.Span) {
 	for row, r := range records {
 		start, wellQuoted := len(d.offsets), true
 		for field := range d.quoting.Fields(data, r) {
-			wellQuoted = wellQuoted && d.quoting.IsWellQuoted(data, field)
+			wellQuoted = wellQuoted && (d.quoting.IsWellQuoted(data, field) || d.keepsAsText(data, field))
 			if field.End == r.End || len(d.offsets)-start > d.perRecord {
 				break
 			}
@@ -131,6 +132,11 @@ func (d *quotedDecoder) parseRecords(data []byte, records []record.Span) {
 			d.findings = append(d.findings, Finding{Row: row, Column: WholeRecord, Kind: datasource.BadQuotes})
 		}
 	}
+}
+
+// keepsAsText reports whether a field with text after its closing quote is no problem. Over several lines it may be rows.
+func (d *quotedDecoder) keepsAsText(data []byte, field record.Field) bool {
+	return d.keepsStrayQuotes && field.Close >= 0 && !bytes.ContainsAny(field.Of(data), "\r\n")
 }
 
 // assignFound finds each record's part of the offsets that the search returned.
@@ -167,7 +173,7 @@ func (d *quotedDecoder) unquoteFound(c *columnDecoder, data []byte) {
 		if cell := cells[i]; cell.End-cell.Start < 2 || data[cell.Start] != quote {
 			cells[i] = syntax.resolve(data, cell)
 		} else if cells[i] = (record.Span{Start: cell.Start + 1, End: cell.End - 1}); !vec.IsText(c.typ.Kind) {
-			cells[i] = syntax.quotedValue(data, cells[i])
+			cells[i] = syntax.quotedValue(data, cells[i], c.typ.Kind)
 		}
 	}
 	last := -1
@@ -212,7 +218,7 @@ func (d *quotedDecoder) unquoteParsed(c *columnDecoder, data []byte) {
 			continue
 		}
 		if c.cells[i] = (record.Span{Start: field.Open + 1, End: field.Close}); !vec.IsText(c.typ.Kind) {
-			c.cells[i] = syntax.quotedValue(data, c.cells[i])
+			c.cells[i] = syntax.quotedValue(data, c.cells[i], c.typ.Kind)
 		}
 		if c.cells[i] != missing && bytes.IndexByte(c.cells[i].Of(data), d.quoting.Quote) >= 0 {
 			d.toUndouble = append(d.toUndouble, i)
@@ -221,9 +227,9 @@ func (d *quotedDecoder) unquoteParsed(c *columnDecoder, data []byte) {
 }
 
 // quotedValue returns the cell for what stands between quotes, in a column that is not text.
-func (r *valueSyntax) quotedValue(data []byte, content record.Span) record.Span {
-	if content = r.trimmed(data, content); content.Start == content.End {
-		return missing
+func (r *valueSyntax) quotedValue(data []byte, content record.Span, kind schema.Kind) record.Span {
+	if content = r.trimmed(data, content); content.Start == content.End && (kind == schema.Binary || vec.IsComposite(kind)) {
+		return missing // empty text is NULL in the other types too
 	}
 	return content
 }

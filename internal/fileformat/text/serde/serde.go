@@ -63,6 +63,19 @@ type Decoder interface {
 	Filter(*datasource.Predicate)
 	// Selected returns the indexes of the records for which the last Decode appended rows, or nil if it did for all.
 	Selected() []int32
+	// SetJudge makes a finding of the values that a judge, which has a part for each column, does not accept.
+	SetJudge(Judge)
+}
+
+// Judge says whether the text of some values suits a type that was guessed, where the type's parser takes more.
+type Judge interface {
+	// Accepts is shown the cells of the last rows of a vector. One with a negative start is NULL. JSON's cells are whole
+	// values, with their quotes.
+	Accepts(data []byte, cells []record.Span, v *schema.Vector) bool
+	// Part returns the judge of a column, or of a type's child. It may be nil.
+	Part(i int) Judge
+	// Knows reports whether an object may have a key.
+	Knows(key string) bool
 }
 
 // Encoder writes records. It does not check that they read back.

@@ -32,17 +32,18 @@ type valueSyntax struct {
 	escapeControls   bool
 
 	// The rest can be set for one column.
-	padsWithZeros bool     // only a fixed-width table has padding to write
-	padding       [][]byte // the characters to trim; nil to trim none
-	moreNulls     [][]byte
-	writtenNull   []byte
-	number        numberFormat
-	implied       bool
-	datePatterns  []*javatime.Pattern
-	timePatterns  []*javatime.Pattern
-	epochMillis   bool
-	zone          *time.Location
-	keepsInstants bool
+	padsWithZeros  bool     // only a fixed-width table has padding to write
+	padding        [][]byte // the characters to trim; nil to trim none
+	moreNulls      [][]byte
+	prefix, suffix []byte // that are dropped from a value that has both
+	writtenNull    []byte
+	number         numberFormat
+	implied        bool
+	datePatterns   []*javatime.Pattern
+	timePatterns   []*javatime.Pattern
+	epochMillis    bool
+	zone           *time.Location
+	keepsInstants  bool
 	// writtenTime is nil under the table's timestamp.formats, which Hive uses only for reading.
 	writtenTime *javatime.Pattern
 }
@@ -103,6 +104,13 @@ func (r *valueSyntax) readFormats(properties *tabledef.Set, own map[string]strin
 	}
 	key, list := get(tabledef.NullFormats)
 	r.readNullFormats(properties, key, list)
+
+	if key, text := get(tabledef.ValuePrefix); text != "" {
+		r.prefix = properties.Encode(key, text, r.charset)
+	}
+	if key, text := get(tabledef.ValueSuffix); text != "" {
+		r.suffix = properties.Encode(key, text, r.charset)
+	}
 
 	key, _ = get(tabledef.ImpliedDecimals)
 	r.implied = properties.Bool(key, false)
@@ -211,6 +219,25 @@ func (r *valueSyntax) resolve(data []byte, cell record.Span) record.Span {
 		return missing
 	}
 	return cell
+}
+
+// unwrapped returns a cell without its prefix and suffix, if it has both. With nothing between them it is missing.
+func (r *valueSyntax) unwrapped(data []byte, cell record.Span) record.Span {
+	if cell.Start < 0 {
+		return missing
+	}
+	trimmed := r.trimmed(data, cell)
+	text := trimmed.Of(data)
+	inner := record.Span{Start: trimmed.Start + len(r.prefix), End: trimmed.End - len(r.suffix)}
+	switch {
+	case inner.Start > inner.End, !bytes.HasPrefix(text, r.prefix), !bytes.HasSuffix(text, r.suffix):
+		return cell
+	case r.charset.Boundary(text, len(text)-len(r.suffix)) != len(text)-len(r.suffix):
+		return cell
+	case inner.Start == inner.End:
+		return missing
+	}
+	return inner
 }
 
 func (r *valueSyntax) isMarker(text []byte) bool {

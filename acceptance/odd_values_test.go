@@ -75,3 +75,24 @@ func TestASumThatPasses38DigitsOnTheWayIsExact(t *testing.T) {
 		h.want("SELECT "+beside+", sum(wide) FROM t WHERE n IN (1, 5)", "2|NULL")
 	}
 }
+
+func TestASortInGoIsThatOfDuckDB(t *testing.T) {
+	h, columns := oddValues(t)
+	for i, key := range columns {
+		next := columns[(i+3)%len(columns)]
+		for _, order := range []string{key, key + " DESC NULLS FIRST, " + next + " NULLS LAST", "ok, concat(s, 'a long common start', " + columns[i%8] + ") DESC"} {
+			h.wantAsPlain("SELECT *, block__offset__inside__file FROM t WHERE zero = 0 ORDER BY " + order)
+		}
+	}
+}
+
+func TestASortOfManyRowsKeepsTiesInOrderInAnyMemory(t *testing.T) {
+	h := newHouse(t)
+	h.write("warehouse/t/data", numbered(400_000, "%d", "\n"))
+	h.run("CREATE TABLE t (n BIGINT); CREATE TABLE u AS SELECT n, hash(n * 7919) * 4294967311 k, pmod(n * 31, 1000) few, md5(string(n % 5000)) s FROM t")
+	for _, order := range []string{"k", "few DESC", "s, few"} {
+		query := "SELECT n, s FROM u ORDER BY " + order
+		h.wantAsPlain(query)
+		h.want("SET skep.memory.limit=64MB; "+query+"; RESET skep.memory.limit", h.run(query)...)
+	}
+}

@@ -9,7 +9,7 @@ import (
 )
 
 var fastPaths = []engine.Rewrite{
-	engine.Passthrough, engine.NativeReader, engine.PartialAggregation, engine.Prefetch,
+	engine.Passthrough, engine.SortInGo, engine.NativeReader, engine.PartialAggregation, engine.Prefetch,
 	engine.FirstRows, engine.DistinctCounts, engine.LongLists,
 }
 

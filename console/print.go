@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -72,7 +73,7 @@ func (p Printer) Print(w io.Writer, result *skep.Result) (rows int64, err error)
 	if err != nil {
 		return 0, err
 	}
-	inner.Out = w
+	inner.Out, inner.Threads = w, runtime.GOMAXPROCS(0)
 	if strings.EqualFold(p.Format, "arrow") {
 		result.ParseTimes()
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/skep/skep/internal/fs/storage"
 )
 
@@ -125,10 +127,22 @@ func eachMove(ctx context.Context, store storage.Store, moves []Move, do mover) 
 }
 
 func syncDirs(ctx context.Context, store storage.Store, dirs []string) error {
-	for _, dir := range sortedSet(dirs) {
-		if err := storage.IgnoreMissing(store.SyncDir(ctx, dir)); err != nil {
-			return err
+	const many = 32 // a sync mostly waits, and those that wait together share one flush of the disk
+
+	dirs = sortedSet(dirs)
+	if len(dirs) < many {
+		for _, dir := range dirs {
+			if err := storage.IgnoreMissing(store.SyncDir(ctx, dir)); err != nil {
+				return err
+			}
 		}
+		return nil
 	}
-	return nil
+
+	var group errgroup.Group
+	group.SetLimit(many)
+	for _, dir := range dirs {
+		group.Go(func() error { return storage.IgnoreMissing(store.SyncDir(ctx, dir)) })
+	}
+	return group.Wait()
 }

@@ -35,6 +35,10 @@ func (in *Input) guessTable(env *table.Env) error {
 	in.sniffing.Limit, in.sniffing.HidesData, in.sniffing.KeepAsText = math.MaxInt64, true, in.boundForText
 	in.sniffing.Threads = env.Threads
 
+	if !in.sniffing.ForCheck {
+		in.session.StartEngine()
+	}
+
 	in.guess = &guess{in: in, told: map[string]bool{}}
 	if sampled := in.sniffing.FromSample(env.Context, env.Peek(in.store, in.entries)); sampled != nil {
 		return in.guess.adopt(env, sampled)

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/skep/skep/internal/diag/panics"
+	"github.com/skep/skep/schema"
 )
 
 // pipe is a query that runs in the background, over the rows that are sent to it.
@@ -11,14 +12,15 @@ type pipe struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	chunks chan chunk
+	idle   chan *schema.Batch
 	sent   int64 // rows
 	ended  chan struct{}
 	err    error // valid once ended is closed
 }
 
 func newPipe(ctx context.Context) *pipe {
-	const queuedChunks = 4
-	p := &pipe{chunks: make(chan chunk, queuedChunks), ended: make(chan struct{})}
+	const queuedChunks = 16
+	p := &pipe{chunks: make(chan chunk, queuedChunks), idle: make(chan *schema.Batch, 2*queuedChunks), ended: make(chan struct{})}
 	p.ctx, p.cancel = context.WithCancel(ctx)
 	return p
 }
@@ -53,7 +55,7 @@ func (p *pipe) send(rows chunk) error {
 	rows.firstRow = p.sent
 	p.sent += int64(rows.Len)
 	select {
-	case p.chunks <- rows.clone():
+	case p.chunks <- rows.clone(p.idle):
 		return nil
 	case <-p.ended:
 		return p.err

@@ -176,7 +176,7 @@ func (r *rereader) next() (chunk, error) {
 			r.reader.close()
 			r.reader = nil
 		case len(r.reader.badRows) < batch.Len:
-			rows := r.reader.accepted(batch).clone()
+			rows := r.reader.accepted(batch).clone(nil)
 			rows.firstRow = r.rows
 			r.rows += int64(rows.Len)
 			return rows, nil

@@ -18,14 +18,29 @@ type chunk struct {
 	// It is nil if the rows are of no one file.
 	constants []*schema.Vector
 	firstRow  int64 // numbers the rows, for a rule or to break ties
+	// idle, if set, takes the batch back once it has been used.
+	idle chan *schema.Batch
 }
 
-// clone returns a copy that outlives the scan's next batch.
-func (c chunk) clone() chunk {
-	copied := schema.NewBatch(c.Columns)
+// clone returns a copy that outlives the scan's next batch. It takes its memory from idle, which may be nil.
+func (c chunk) clone(idle chan *schema.Batch) chunk {
+	var copied *schema.Batch
+	select {
+	case copied = <-idle:
+		copied.Reset()
+	default:
+		copied = schema.NewBatch(c.Columns)
+	}
 	vec.AppendBatch(copied, c.Batch)
-	c.Batch = copied
+	c.Batch, c.idle = copied, idle
 	return c
+}
+
+func (c chunk) release() {
+	select {
+	case c.idle <- c.Batch:
+	default:
+	}
 }
 
 // rowSource is one reading of some rows. Its next must be safe for concurrent use, unless the query reads in order.
@@ -73,9 +88,10 @@ func (s rowScanner) NewCursor() datasource.Cursor {
 	offset := len(all) - 1
 	all = append(all, all[offset]) // a row's number is both its offset and its position
 	picked := schema.NewBatch(vec.Pick(all, s.projection))
-	return datasource.CursorFunc(func() (*schema.Batch, error) {
-		rows, err := s.source.next()
-		if rows.Batch == nil || err != nil {
+	var rows chunk
+	return datasource.CursorFunc(func() (_ *schema.Batch, err error) {
+		rows.release()
+		if rows, err = s.source.next(); rows.Batch == nil || err != nil {
 			return nil, err
 		}
 		for i, position := range s.projection {

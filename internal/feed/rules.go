@@ -196,7 +196,7 @@ func (r *fileReader) applyRules() error {
 			if i >= int64(len(batches)) {
 				return chunk{}, nil
 			}
-			return chunk{batches[i].rows, r.constants, i * vec.BatchRows}, nil
+			return chunk{Batch: batches[i].rows, constants: r.constants, firstRow: i * vec.BatchRows}, nil
 		}}
 	})
 	type finding struct {

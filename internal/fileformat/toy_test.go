@@ -236,7 +236,7 @@ func TestANewFormatIsConverted(t *testing.T) {
 			t.Errorf("%s holds %q, %v", name, got, err)
 		}
 	}
-	if ddl, _, err := feed.Sniff(t.Context(), s, "c.toy", "", sniff.Options{}); !strings.Contains(ddl, "STORED AS TOY") {
+	if ddl, _, err := feed.Sniff(t.Context(), s, "c.toy", "", sniff.Hints{}, 0); !strings.Contains(ddl, "STORED AS TOY") {
 		t.Errorf("sniff gives %s, %v", ddl, err)
 	}
 }

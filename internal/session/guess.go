@@ -108,8 +108,8 @@ func (st *statement) settleGuesses(outcome error) (restarts bool, _ error) {
 	return restarts, outcome
 }
 
-// maxHeldBytes is how much of a result waits for its query to end. Tests lower it.
-var maxHeldBytes = 16 << 20
+// maxHeldBytes is how much of a result waits for its query to end.
+const maxHeldBytes = 16 << 20
 
 // emitHeld emits the result of a query whose tables are not all proven. Rows cannot be taken back, so it holds them until the
 // query has ended. If they are many, it proves the columns in a scan of their own.

@@ -261,7 +261,7 @@ func (s *Session) transact(ctx context.Context, each func(*Result) error, run fu
 
 // likelyNeedsDuckDB reports whether a query does more than pick some columns and rows of one table.
 func likelyNeedsDuckDB(q *hiveql.Query) bool {
-	if q.Select == nil || q.OrderBy != nil || q.Limit != nil {
+	if q.Select == nil || q.OrderBy != nil {
 		return true
 	}
 	_, oneTable := q.Select.From.(*hiveql.TableRef)
@@ -270,6 +270,9 @@ func likelyNeedsDuckDB(q *hiveql.Query) bool {
 		return isCall
 	})
 }
+
+// StartEngine starts DuckDB in the background, for a caller that has other work to do before its first query.
+func (s *Session) StartEngine() { s.currentEngine().Start() }
 
 // currentEngine returns an engine with the current settings.
 func (s *Session) currentEngine() *engine.Engine {

@@ -9,8 +9,8 @@ import (
 
 // fitsDoubleAt is the fast path of fitsDouble, for a number among other bytes. It may miss one that fits.
 func fitsDoubleAt(data []byte, start, end int) bool {
-	_, keepsDigits, ok := scalar.ParseDoubleFast(data, start, end)
-	return ok && keepsDigits
+	f, ok := scalar.ParseDoubleFast(data, start, end)
+	return ok && scalar.PrintsAsFast(f, data, start, end)
 }
 
 // fitsDouble reports whether a DOUBLE keeps every digit of a number, as it does if the number was printed from one. The answer

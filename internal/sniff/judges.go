@@ -1,6 +1,7 @@
 package sniff
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -36,14 +37,14 @@ func (j *judge) Knows(key string) bool { return j.keys[key] != nil }
 func lastRows[T any](values []T, cells []record.Span) []T { return values[len(values)-len(cells):] }
 
 // newColumnJudges returns a judge with a part for each column. It fails if a value of one column could change another.
-func newColumnJudges(r *reading, columns []*column, properties map[string]string) (_ *judge, ok bool) {
+func newColumnJudges(r *reading, quote string, columns []*column, properties map[string]string) (_ *judge, ok bool) {
 	markers := tabledef.SplitList(properties[tabledef.NullFormats])
 	null, hasOwnNull := properties[tabledef.NullFormat]
 	if markers = append(markers, null); !hasOwnNull {
 		markers = append(markers, hiveNull)
 	}
 	// Where an empty field is NULL, "" would make a column text.
-	refusesEmpty := hasOwnNull && null == "" && r.quote != "" && r.survey.sum(func(p *profile) int64 { return p.nulls }) > 0
+	refusesEmpty := hasOwnNull && null == "" && quote != "" && r.survey.sum(func(p *profile) int64 { return p.nulls }) > 0
 
 	all := &judge{}
 	for _, c := range columns {
@@ -171,6 +172,7 @@ func plainDecimals(data []byte, cells []record.Span, v *schema.Vector) bool {
 }
 
 func plainDoubles(data []byte, cells []record.Span, v *schema.Vector) bool {
+	values := lastRows(v.Floats, cells)
 	for i, null := range lastRows(v.Nulls, cells) {
 		if null {
 			continue
@@ -182,7 +184,7 @@ func plainDoubles(data []byte, cells []record.Span, v *schema.Vector) bool {
 		if last := text[len(text)-1]; last-'0' > 9 && last != '.' && !isFloatWord(string(text)) {
 			return false
 		}
-		if !fitsDoubleAt(data, cells[i].Start, cells[i].End) && !fitsDouble(text) {
+		if !scalar.PrintsAsFast(values[i], data, cells[i].Start, cells[i].End) && !fitsDouble(text) {
 			return false
 		}
 	}
@@ -212,11 +214,11 @@ func wholeTimes(chosen choice) cellTest {
 	if chosen.Kind == schema.Timestamp {
 		earliest *= scalar.MicrosPerDay
 	}
-	return func(_ []byte, cells []record.Span, v *schema.Vector) bool {
-		if chosen.format != "" {
-			return slices.Min(lastRows(v.Ints, cells)) >= earliest
+	return func(data []byte, cells []record.Span, v *schema.Vector) bool {
+		hasClock := func(cell record.Span) bool {
+			return cell.End-cell.Start > len("yyyy-MM-dd") && bytes.IndexByte(cell.Of(data), ':') >= 0
 		}
-		isLong := func(cell record.Span) bool { return cell.End-cell.Start > len("yyyy-MM-dd") }
-		return chosen.Kind == schema.Timestamp || !slices.ContainsFunc(cells, isLong)
+		return (chosen.format == "" || slices.Min(lastRows(v.Ints, cells)) >= earliest) &&
+			(chosen.Kind == schema.Timestamp || !slices.ContainsFunc(cells, hasClock))
 	}
 }

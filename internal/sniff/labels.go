@@ -28,10 +28,10 @@ type edge struct {
 }
 
 // choose returns the best edge, and its rival if that is too close.
-func choose(edges []edge) (best edge, rival *edge) {
+func (l *layout) choose(edges []edge) (best edge, rival *edge) {
 	slices.SortStableFunc(edges, func(a, b edge) int { return cmp.Compare(b.score, a.score) })
 	best = edges[0]
-	if i := slices.IndexFunc(edges, func(e edge) bool { return e.at != best.at }); i >= 0 && best.score-edges[i].score < clearMargin {
+	if i := slices.IndexFunc(edges, func(e edge) bool { return l.nextFilled(e.at) != l.nextFilled(best.at) }); i >= 0 && best.score-edges[i].score < clearMargin {
 		rival = &edges[i]
 	}
 	return best, rival
@@ -68,7 +68,7 @@ func (l *layout) tops(atLeast int) []edge {
 		}
 
 		if titles += s.title - s.row; places[i]+1 < len(l.records) || places[i] < atLeast {
-			edges = append(edges, edge{at: places[i] + 1, header: -1, score: titles})
+			edges = append(edges, edge{at: l.nextFilled(places[i] + 1), header: -1, score: titles})
 		}
 	}
 	return edges
@@ -78,7 +78,7 @@ func (l *layout) tops(atLeast int) []edge {
 func (l *layout) likelyEnd() int {
 	sample := *l
 	sample.start, sample.whole = 1, wholeFile{}
-	best, _ := choose(sample.bottoms())
+	best, _ := l.choose(sample.bottoms())
 	return best.at
 }
 
@@ -103,7 +103,7 @@ func (f *findings) labelTop(l *layout) {
 	if lines := f.options.HeaderLines; lines != nil {
 		edges = l.topsWithin(*lines)
 	}
-	best, rival := choose(edges)
+	best, rival := l.choose(edges)
 	if l.start, l.header = best.at, l.commented; best.header >= 0 {
 		l.header = l.asNames(best.header)
 	}
@@ -116,6 +116,9 @@ func (f *findings) labelTop(l *layout) {
 			"line %d, %s, is taken for %s", l.lines[at], l.show(l.records[at]), best.labelOf(at))
 	default:
 		at := rival.at - 1
+		for at > best.at && countFilled(l.records[at]) == 0 {
+			at--
+		}
 		f.doubt(aboutHeader, give("if it is "+rival.labelOf(at), option.HeaderLines, l.linesAbove(rival.at)),
 			"line %d, %s, is taken for a row", l.lines[at], l.show(l.records[at]))
 	}
@@ -129,7 +132,7 @@ func (l *layout) topsWithin(lines int) []edge {
 	start, _ := slices.BinarySearch(l.lines, lines+1)
 	edges := []edge{{at: start, header: -1, score: math.Inf(-1)}}
 	for _, e := range l.tops(start) {
-		if e.at <= start && l.nextFilled(e.at) >= start {
+		if e.header < start && l.nextFilled(e.at) == l.nextFilled(start) {
 			if e.at = start; e.header >= 0 {
 				e.score += headerIsMeant
 			}
@@ -184,7 +187,7 @@ func (f *findings) reportTop(l *layout, top edge, isClear bool) {
 
 // labelBottom sets the end of the rows.
 func (f *findings) labelBottom(l *layout) {
-	best, rival := choose(l.bottoms())
+	best, rival := l.choose(l.bottoms())
 	if lines := f.options.TrailerLines; lines != nil {
 		best, rival = edge{at: max(len(l.records)-*lines, l.start)}, nil
 	}

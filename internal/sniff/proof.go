@@ -2,6 +2,7 @@ package sniff
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -21,6 +22,8 @@ type proof struct {
 	serde.Judge
 	// records is nil for JSON, in which no record is special.
 	records *recordTest
+	// quoting is the proof for the same dialect with quotes, if they are the usual ones and it has none.
+	quoting *proof
 	// isPortable is set if the guess repairs nothing, and so can be tried on other files.
 	isPortable bool
 	// format reads a source under the guess and the proof.
@@ -79,14 +82,14 @@ func (p *proof) AcceptsBlock(b *record.Block) bool { return p.records == nil || 
 // lenient returns the proof and the properties for a scan whose DDL no one will see. Those take in their stride what a
 // survey would only add a property for: a blank record, and the first quotes of a CSV.
 func (g *Guess) lenient() (*proof, map[string]string) {
-	p, properties := *g.proof, maps.Clone(g.Properties)
+	properties := maps.Clone(g.Properties)
 	if !g.dialect.isOneColumn() || g.shape != nil {
 		properties[tabledef.SkipBlank] = "true"
 	}
-	if p.records != nil && p.records.quoting != nil {
-		p.records, properties[tabledef.Quote] = p.records.quoting, `"`
+	if g.proof.quoting != nil {
+		properties[tabledef.Quote] = `"`
 	}
-	return &p, properties
+	return cmp.Or(g.proof.quoting, g.proof), properties
 }
 
 // canBeProved reports whether all that could change a reading would show in one record, or in one value.
@@ -102,28 +105,27 @@ func (r *reading) canBeProved(s *sample) bool {
 	return true
 }
 
-func newProof(s *sample, r *reading, columns []*column, properties map[string]string) (*proof, error) {
-	judges, ok := newColumnJudges(r, columns, properties)
+// newProof returns nil if there can be none.
+func newProof(s *sample, r *reading, quote string, columns []*column, properties map[string]string) (_ *proof, err error) {
+	judges, ok := newColumnJudges(r, quote, columns, properties)
 	if !ok {
 		return nil, nil
 	}
 
 	// Only the types that the columns have kept can tell a row.
 	t := *r.table
-	t.kinds = slices.Repeat([]kind{freeText}, t.width)
+	t.quote, t.kinds = quote, slices.Repeat([]kind{freeText}, t.width)
 	for i, c := range columns {
 		if c.isTyped() && !c.isGiven {
 			t.kinds[i] = c.kind
 		}
 	}
-	test, err := newRecordTest(s, r, t)
-	if err == nil && r.quote == "" && s.options.Quote == "" && (r.field == "," || r.field == ";") {
-		t.quote = `"`
-		test.quoting, err = newRecordTest(s, r, t)
-	}
 
-	isKnown := r.header != nil || slices.ContainsFunc(t.kinds, kind.isTyped)
-	return &proof{Judge: judges, records: test, isPortable: isKnown && r.field != ""}, err
+	p := &proof{Judge: judges, isPortable: r.field != "" && (r.header != nil || slices.ContainsFunc(t.kinds, kind.isTyped))}
+	if p.records, err = newRecordTest(s, r, t); err == nil && quote == "" && s.options.Quote == "" && (r.field == "," || r.field == ";") {
+		p.quoting, err = newProof(s, r, `"`, columns, properties)
+	}
+	return p, err
 }
 
 // recordTest looks for the records that would change the dialect or the layout.
@@ -131,7 +133,6 @@ type recordTest struct {
 	layout   layout // its records are some of the first rows
 	splitter *text.Format
 	skipped  [][]string
-	quoting  *recordTest // the same test for the dialect with quotes; may be nil
 
 	// isBlank marks the bytes of delimiters, quotes and padding, and isEdge those after which a field starts.
 	isBlank, isEdge [256]bool

@@ -172,7 +172,7 @@ func (g *Guess) surveyText(s *sample) (*datasource.Tally, error) {
 	g.Properties, g.dialect, g.header = tabledef.Merge(g.Properties, r.properties()), r.dialect, r.header
 	columns, tally, err := g.findColumns(s, r)
 	if err == nil && r.canBeProved(s) {
-		g.proof, err = newProof(s, r, columns, g.Properties)
+		g.proof, err = newProof(s, r, r.quote, columns, g.Properties)
 	}
 	return tally, err
 }

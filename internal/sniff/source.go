@@ -16,10 +16,8 @@ import (
 )
 
 // How much of a file is sampled. Both are multiples of 4, so that neither splits a UTF-16 code unit.
-const (
-	headBytes = 1 << 20
-	tailBytes = 256 << 10
-)
+// Tests lower them.
+var headBytes, tailBytes int64 = 1 << 20, 256 << 10
 
 // source is a file's decompressed bytes, which can be read many times up to a limit.
 type source struct {
@@ -77,7 +75,7 @@ func openSource(ctx context.Context, file datasource.File, limit int64) (_ *sour
 	}
 	at, seekable := stored.(io.ReaderAt)
 	switch {
-	case len(s.head) <= headBytes+tailBytes:
+	case int64(len(s.head)) <= headBytes+tailBytes:
 		s.bytes, s.length, s.isSample = bytes.NewReader(s.head), int64(len(s.head)), false
 		return s, nil
 	case seekable && codec == nil && size >= int64(len(s.head)):
@@ -105,8 +103,8 @@ func (s *source) spool(stream io.Reader) error {
 		_, err = file.Write(chunk[:min(int64(n), max(s.limit-s.length, 0))])
 		s.length += int64(n)
 		s.tail = append(s.tail, chunk[:n]...)
-		if len(s.tail) > 4*tailBytes || (readErr == io.EOF && len(s.tail) > tailBytes) {
-			s.tail = slices.Delete(s.tail, 0, len(s.tail)-tailBytes)
+		if surplus := int64(len(s.tail)) - tailBytes; surplus > 3*tailBytes || (readErr == io.EOF && surplus > 0) {
+			s.tail = slices.Delete(s.tail, 0, int(surplus))
 		}
 		if readErr == io.EOF && err == nil {
 			return nil

@@ -17,8 +17,8 @@ import (
 // withLateRecord returns a file whose odd record is in neither its head nor its tail.
 func withLateRecord(odd string) (data []byte, index int) {
 	const row = "1000,some words to make the record longer,2024-01-02\n"
-	index = headBytes/len(row) + 10_000
-	return []byte("n,note,day\n" + strings.Repeat(row, index) + odd + "\n" + strings.Repeat(row, tailBytes/len(row)+1)), index
+	index = int(headBytes)/len(row) + 10_000
+	return []byte("n,note,day\n" + strings.Repeat(row, index) + odd + "\n" + strings.Repeat(row, int(tailBytes)/len(row)+1)), index
 }
 
 func TestALateRecordChangesTheGuess(t *testing.T) {

@@ -185,7 +185,7 @@ func awaitEnd(ctx context.Context, ended <-chan struct{}) {
 
 // Check returns the error that a query would give before it has read any data.
 func (e *Engine) Check(ctx context.Context, q *plan.Query) error {
-	r := e.newRun(ctx, q, firstStrategy(ctx, Passthrough, Prefetch))
+	r := e.newRun(ctx, q, firstStrategy(ctx, Passthrough, SortInGo, Prefetch))
 	defer r.release()
 	sql, err := r.translate()
 	if err != nil {
@@ -221,7 +221,7 @@ type ExplainedScan struct {
 // Explain translates a query and prunes its partitions. It reads no data.
 func (e *Engine) Explain(ctx context.Context, q *plan.Query) (*Explanation, error) {
 	e.foldConditions(ctx, q)
-	r := e.newRun(ctx, q, firstStrategy(ctx, Passthrough, Prefetch))
+	r := e.newRun(ctx, q, firstStrategy(ctx, Passthrough, SortInGo, Prefetch))
 	defer r.release()
 	sql, err := r.translate()
 	return &Explanation{SQL: sql, Scans: r.explained}, err

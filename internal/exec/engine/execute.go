@@ -28,6 +28,8 @@ func (e *Engine) produce(ctx context.Context, q *plan.Query, batches chan<- *sch
 
 		skipped := next.skipped
 		switch {
+		case errors.Is(err, errTooManyToSort):
+			skipped[SortInGo] = true
 		case errors.Is(err, errOutOfMemory) && r.resultRows == 0 && skipped[SpilledGroups] && couldSpillMore(q):
 			skipped[SpilledGroups], skipped[FirstRows] = false, true
 		case errors.Is(err, errSumOverflow) && r.resultRows == 0:
@@ -91,7 +93,7 @@ func (r *run) produce(batches chan<- *schema.Batch) error {
 		return err
 	}
 	if r.inGo != nil {
-		return r.sendInGo(batches)
+		return r.inGo(batches)
 	}
 
 	r.engine.Start()

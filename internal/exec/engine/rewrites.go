@@ -15,6 +15,7 @@ type Rewrite string
 // The rewrites. SpilledGroups and WideSums are slow, and only for a query that has failed without them.
 const (
 	Passthrough        Rewrite = "passthrough"
+	SortInGo           Rewrite = "sort in Go"
 	SpilledGroups      Rewrite = "spilled groups"
 	NativeReader       Rewrite = "native reader"
 	PartialAggregation Rewrite = "partial aggregation"
@@ -37,6 +38,8 @@ func (r *run) translate() (string, error) {
 		apply func() error
 	}{
 		{Passthrough, r.passThrough},
+		{SortInGo, r.sortInGo},
+		{"", func() error { r.engine.Start(); return nil }}, // while the tables are opened
 		{SpilledGroups, r.spillGroups},
 		{NativeReader, r.readNatively},
 		{PartialAggregation, r.aggregateInScans},

@@ -9,8 +9,8 @@ import (
 	duckdb "github.com/duckdb/duckdb-go-bindings"
 
 	"github.com/skep/skep/internal/diag/panics"
-	"github.com/skep/skep/internal/fileformat/datasource"
 	"github.com/skep/skep/internal/sql/plan"
+	"github.com/skep/skep/schema"
 )
 
 // run is the state of one query while it is translated and executed.
@@ -25,7 +25,7 @@ type run struct {
 	streamed    *plan.Scan  // of the query as it was given
 	projections func() map[*plan.Scan][]int
 	scans       map[*plan.Scan]*boundScan
-	inGo        datasource.Scanner // if set, it gives the result, and DuckDB is not used
+	inGo        func(chan<- *schema.Batch) error // if set, it gives the result, and DuckDB is not used
 	prefetch    *prefetch
 	printer     printer
 

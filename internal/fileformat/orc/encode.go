@@ -278,7 +278,7 @@ func (e *stripeEncoder) writeDictionary(v *schema.Vector) int {
 	if v.Type.Kind == schema.Binary {
 		return 0
 	}
-	entries, indexes := rowgroup.Dictionary(v, false)
+	entries, indexes := new(rowgroup.Dictionary).Of(v, false)
 	if entries == nil {
 		return 0
 	}

@@ -28,10 +28,17 @@ func boundsOf(physical parquet.Kind, v *schema.Vector) (minValue, maxValue []byt
 		bounds.Decimals = boundsOfDecimals(v.Decimals)
 	case vec.IsFloat(v.Type.Kind):
 		// Parquet requires a zero minimum to be -0, and a zero maximum to be +0.
-		bounds.Floats = []float64{-(0 - slices.Min(v.Floats)), slices.Max(v.Floats) + 0}
-		if math.IsNaN(bounds.Floats[0]) {
-			return nil, nil
+		low, high := v.Floats[0], v.Floats[0]
+		for _, f := range v.Floats {
+			switch {
+			case f >= low && f <= high:
+			case math.IsNaN(f):
+				return nil, nil
+			default:
+				low, high = min(low, f), max(high, f)
+			}
 		}
+		bounds.Floats = []float64{-(0 - low), high + 0}
 	default:
 		bounds.Ints = []int64{slices.Min(v.Ints), slices.Max(v.Ints)}
 	}

@@ -47,6 +47,9 @@ func (b *bulk) loadPage(page parquet.Page) bool {
 		b.values.Truncate(0)
 		b.dictionary = dictionary
 		b.valid, b.longest = convertAll(b.values, data), 0
+		if dictionary != nil {
+			b.values.Data = vec.Padded(b.values, 2*vec.ShortBytes)[:len(b.values.Data)] // so that short texts are copied fast
+		}
 		for i := 1; i < len(b.values.Offsets); i++ {
 			b.longest = max(b.longest, b.values.Offsets[i]-b.values.Offsets[i-1])
 		}
@@ -107,11 +110,11 @@ func (b *bulk) read(dst *schema.Vector, rows int) {
 	}
 }
 
-// convertAll fills an empty vector. It returns false if a value is invalid, or if the type has no fast path.
+// convertAll fills an empty vector, which may then share the memory of the data. It returns false if a value is invalid, or if the type has no fast path.
 func convertAll(dst *schema.Vector, data encoding.Values) (valid bool) {
 	switch kind, physical := dst.Type.Kind, data.Kind(); {
 	case kind == schema.BigInt && physical == encoding.Int64:
-		dst.Ints = append(dst.Ints, data.Int64()...)
+		dst.Ints = data.Int64()
 		valid = true
 	case (kind == schema.Int || kind == schema.Date) && physical == encoding.Int32:
 		ints := vec.Extend(&dst.Ints, len(data.Int32()))
@@ -122,15 +125,36 @@ func convertAll(dst *schema.Vector, data encoding.Values) (valid bool) {
 			return n < scalar.MinDate || n > scalar.MaxDate
 		})
 	case kind == schema.Double && physical == encoding.Double:
-		dst.Floats = append(dst.Floats, data.Double()...)
+		dst.Floats = data.Double()
 		valid = true
 	case kind == schema.Decimal && physical == encoding.FixedLenByteArray:
 		valid = convertDecimals(dst, data)
+	case kind == schema.Decimal && physical == encoding.Int64:
+		valid = widenDecimals(dst, data.Int64())
+	case kind == schema.Decimal && physical == encoding.Int32:
+		valid = widenDecimals(dst, data.Int32())
+	case kind == schema.Timestamp && physical == encoding.Int64:
+		dst.Ints = data.Int64()
+		valid = !slices.ContainsFunc(dst.Ints, func(micros int64) bool {
+			return micros < scalar.MinDate*scalar.MicrosPerDay || micros >= (scalar.MaxDate+1)*scalar.MicrosPerDay
+		})
 	case kind == schema.String && physical == encoding.ByteArray:
 		valid = convertTexts(dst, data)
 	}
 	clear(vec.Extend(&dst.Nulls, max(len(dst.Ints), len(dst.Floats), len(dst.Decimals), len(dst.Offsets)-1)))
 	return valid
+}
+
+func widenDecimals[T int32 | int64](dst *schema.Vector, digits []T) (valid bool) {
+	limit := int64(scalar.Ten(min(dst.Type.Precision, scalar.Int64Digits)).Lo)
+	values := vec.Extend(&dst.Decimals, len(digits))
+	for i, n := range digits {
+		if int64(n) >= limit || int64(n) <= -limit {
+			return false
+		}
+		values[i] = schema.Int128(scalar.Widen(int64(n)))
+	}
+	return true
 }
 
 func convertDecimals(dst *schema.Vector, data encoding.Values) (valid bool) {
@@ -158,10 +182,11 @@ func convertTexts(dst *schema.Vector, data encoding.Values) (valid bool) {
 	if len(offsets) == 0 {
 		return true
 	}
-	dst.Data = append(dst.Data, all[offsets[0]:offsets[len(offsets)-1]]...)
-	for _, end := range offsets[1:] {
+	dst.Data = all[offsets[0]:offsets[len(offsets)-1]]
+	ends := vec.Extend(&dst.Offsets, len(offsets)-1)
+	for i, end := range offsets[1:] {
 		end := int(end - offsets[0])
-		dst.Offsets = append(dst.Offsets, end)
+		ends[i] = end
 		if end < len(dst.Data) && !utf8.RuneStart(dst.Data[end]) {
 			return false
 		}

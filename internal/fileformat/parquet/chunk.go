@@ -33,6 +33,7 @@ type chunkWriter struct {
 	err   error // the first error
 
 	page, scratch []byte
+	dictionary    rowgroup.Dictionary
 }
 
 // write appends a leaf's chunk to out, and describes it with offsets in out.
@@ -45,7 +46,7 @@ func (w *chunkWriter) write(l leaf, column parquet.LeafColumn) format.ColumnMeta
 		Statistics: format.Statistics{NullCount: int64(len(l.definition) - l.values.Len())},
 	}
 	header := format.DataPageHeader{Encoding: format.Plain, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE}
-	distinct, indexes := rowgroup.Dictionary(l.values, physical == parquet.Int96)
+	distinct, indexes := w.dictionary.Of(l.values, physical == parquet.Int96)
 	if distinct != nil {
 		header.Encoding = format.RLEDictionary
 		w.meta.Encoding = append(w.meta.Encoding, format.RLEDictionary)

@@ -29,9 +29,7 @@ func appendPlain(dst []byte, physical parquet.Kind, v *schema.Vector, from, to i
 			dst = order.AppendUint32(dst, math.Float32bits(float32(f)))
 		}
 	case parquet.Double:
-		for _, f := range v.Floats[from:to] {
-			dst = order.AppendUint64(dst, math.Float64bits(f))
-		}
+		dst = append(dst, vec.Memory(v.Floats[from:to])...)
 	case parquet.Boolean:
 		for i, n := range v.Ints[from:to] {
 			if i%8 == 0 {
@@ -45,9 +43,7 @@ func appendPlain(dst []byte, physical parquet.Kind, v *schema.Vector, from, to i
 			dst = order.AppendUint32(order.AppendUint64(dst, uint64(micros-day*scalar.MicrosPerDay)*1000), uint32(day+julianEpoch))
 		}
 	case parquet.Int64:
-		for _, n := range v.Ints[from:to] {
-			dst = order.AppendUint64(dst, uint64(n))
-		}
+		dst = append(dst, vec.Memory(v.Ints[from:to])...)
 	default:
 		for _, n := range v.Ints[from:to] {
 			dst = order.AppendUint32(dst, uint32(n))

@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/parquet-go/parquet-go"
@@ -61,6 +62,7 @@ type Format struct {
 	codec   compress.Codec
 	target  target
 	pool    *rowgroup.Pool[[]format.ColumnChunk]
+	layout  func() (fileLayout, error)
 }
 
 // NewFormat checks a table's properties. The zone is the one in which the target engine runs.
@@ -69,6 +71,7 @@ func NewFormat(columns []schema.Column, values map[string]string, zone *time.Loc
 	f := &Format{policy: clock.Policy{Zone: zone}, byPosition: properties.Bool(IndexAccess, false), columns: columns}
 
 	f.pool = rowgroup.NewPool[[]format.ColumnChunk](columns, groupRows, groupBytes)
+	f.layout = sync.OnceValues(f.findFileLayout)
 	f.traits = datasource.Traits{BuffersRows: true, UsesPredicate: true}
 	name := properties.Get(Compression, "snappy")
 	f.codec = map[string]compress.Codec{

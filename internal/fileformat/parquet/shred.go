@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/skep/skep/internal/value/scalar"
 	"github.com/skep/skep/internal/value/vec"
@@ -18,44 +19,92 @@ type leaf struct {
 
 // shred splits a vector into its leaf columns, with their repetition and definition levels.
 func shred(v *schema.Vector) []leaf {
-	leaves := leavesOf(v.Type)
-	if vec.IsComposite(v.Type.Kind) {
-		for row := range v.Len() {
-			shredValue(leaves, v, row, levels{definition: 1})
+	if !vec.IsComposite(v.Type.Kind) && !vec.AnyNull(v.Nulls) {
+		return []leaf{{definition: bytes.Repeat([]byte{1}, v.Len()), values: v}}
+	}
+	top := path{rows: make([]int32, v.Len()), definition: make([]byte, v.Len())}
+	for row := range top.rows {
+		top.rows[row] = int32(row)
+	}
+	return top.shred(nil, v, false)
+}
+
+// path has an entry for each value at one depth of a type, and for each NULL or empty collection above that. An entry's repetition
+// is the list depth at which it starts a new item, and its definition counts the optional or repeated fields on the way to it
+// that are present.
+type path struct {
+	repetition, definition []byte
+	// rows has the row in the vector at this depth of each entry whose definition is present, in order.
+	rows    []int32
+	present byte
+	depth   byte // the number of lists above
+}
+
+// shred appends the leaves of the vector at the end of the path. A required one is never NULL, and adds no level.
+func (p path) shred(leaves []leaf, v *schema.Vector, isRequired bool) []leaf {
+	if !isRequired {
+		p = p.withoutNulls(v)
+	}
+	switch {
+	case !vec.IsComposite(v.Type.Kind):
+		values := v
+		if len(p.rows) < v.Len() {
+			values = schema.NewVector(v.Type)
+			vec.AppendSelected(values, v, p.rows)
 		}
-		return leaves
+		return append(leaves, leaf{p.repetition, p.definition, values})
+	case v.Type.Kind != schema.Struct:
+		p = p.toItems(v.Offsets)
 	}
-	only := &leaves[0]
-	only.definition = bytes.Repeat([]byte{1}, v.Len())
-	if !vec.AnyNull(v.Nulls) {
-		only.values = v
-		return leaves
+
+	for i, child := range v.Children {
+		leaves = p.shred(leaves, child, v.Type.Kind == schema.Map && i == 0)
 	}
-	present := make([]int32, 0, v.Len())
-	for row, null := range v.Nulls {
-		if null {
-			only.definition[row] = 0
-		} else {
-			present = append(present, int32(row))
-		}
-	}
-	vec.AppendSelected(only.values, v, present)
 	return leaves
 }
 
-func leavesOf(t schema.Type) (leaves []leaf) {
-	for _, child := range t.Children {
-		leaves = append(leaves, leavesOf(child.Type)...)
+func (p path) withoutNulls(v *schema.Vector) path {
+	inner := p
+	inner.definition, inner.rows, inner.present = slices.Clone(p.definition), make([]int32, 0, len(p.rows)), p.present+1
+	rows := p.rows
+	for i, level := range p.definition {
+		if level != p.present {
+			continue
+		}
+		if !v.Nulls[rows[0]] {
+			inner.definition[i], inner.rows = inner.present, append(inner.rows, rows[0])
+		}
+		rows = rows[1:]
 	}
-	if leaves == nil {
-		return []leaf{{values: schema.NewVector(t)}}
-	}
-	return leaves
+	return inner
 }
 
-// levels locate a value. Repetition is the list depth at which it starts a new item, definition counts the optional or repeated
-// fields on its path that are present, and depth counts the lists that contain it.
-type levels struct{ repetition, definition, depth byte }
+func (p path) toItems(offsets []int) path {
+	items := offsets[len(offsets)-1]
+	inner := path{
+		repetition: make([]byte, 0, len(p.definition)+items), definition: make([]byte, 0, len(p.definition)+items),
+		rows: make([]int32, 0, items), present: p.present + 1, depth: p.depth + 1,
+	}
+	rows := p.rows
+	for i, level := range p.definition {
+		var repetition byte
+		if p.repetition != nil {
+			repetition = p.repetition[i]
+		}
+		var from, to int
+		if level == p.present {
+			from, to, rows = offsets[rows[0]], offsets[rows[0]+1], rows[1:]
+		}
+		if from == to {
+			inner.repetition, inner.definition = append(inner.repetition, repetition), append(inner.definition, level)
+		}
+		for item := from; item < to; item++ {
+			inner.repetition, inner.definition = append(inner.repetition, repetition), append(inner.definition, inner.present)
+			inner.rows, repetition = append(inner.rows, int32(item)), inner.depth
+		}
+	}
+	return inner
+}
 
 // maxDefinitionLevel returns the highest definition level in a type.
 func maxDefinitionLevel(t schema.Type) (maxLevel int) {
@@ -63,47 +112,4 @@ func maxDefinitionLevel(t schema.Type) (maxLevel int) {
 		maxLevel = max(maxLevel, maxDefinitionLevel(child.Type)+int(scalar.Bit(t.Kind != schema.Struct)))
 	}
 	return maxLevel + 1
-}
-
-// shredValue appends a value to the first leaves, and returns the other leaves. The levels are those of a value that is not NULL.
-func shredValue(leaves []leaf, v *schema.Vector, row int, at levels) (rest []leaf) {
-	if v.Nulls[row] {
-		return appendLevels(leaves, v.Type, at.repetition, at.definition-1)
-	}
-	if !vec.IsComposite(v.Type.Kind) {
-		vec.AppendFrom(leaves[0].values, v, row)
-		return appendLevels(leaves, v.Type, at.repetition, at.definition)
-	}
-	from, to := vec.Items(v, row)
-	if from == to {
-		return appendLevels(leaves, v.Type, at.repetition, at.definition)
-	}
-	if v.Type.Kind != schema.Struct {
-		at.definition, at.depth = at.definition+1, at.depth+1
-	}
-	for item := from; item < to; item++ {
-		rest = leaves
-		for i, child := range v.Children {
-			inner := at
-			if v.Type.Kind != schema.Map || i > 0 { // a key is required
-				inner.definition++
-			}
-			rest = shredValue(rest, child, item, inner)
-		}
-		at.repetition = at.depth
-	}
-	return rest
-}
-
-// appendLevels appends levels to the leaves of a type, and returns the other leaves.
-func appendLevels(leaves []leaf, t schema.Type, repetition, definition byte) (rest []leaf) {
-	if len(t.Children) == 0 {
-		leaves[0].repetition = append(leaves[0].repetition, repetition)
-		leaves[0].definition = append(leaves[0].definition, definition)
-		return leaves[1:]
-	}
-	for _, child := range t.Children {
-		leaves = appendLevels(leaves, child.Type, repetition, definition)
-	}
-	return leaves
 }

@@ -184,6 +184,12 @@ func ticksPerSecond(unit format.TimeUnit) int64 {
 	return 1e6
 }
 
+// isLocalMicros reports whether timestamps are stored just as a vector holds them.
+func isLocalMicros(t parquet.Type) bool {
+	logical, isTimestamp := annotationOf(t).(*format.TimestampType)
+	return isTimestamp && !logical.IsAdjustedToUTC && ticksPerSecond(logical.Unit) == 1e6
+}
+
 func (r timeRules) timestampDecoder(t *format.TimestampType) decoder {
 	times, stored := r.local, time.UnixMicro
 	if t.IsAdjustedToUTC {

@@ -30,42 +30,59 @@ type Writer struct {
 	rowgroup.Writer[[]format.ColumnChunk]
 	out     io.Writer
 	written int64
-	columns []parquet.LeafColumn
-	footer  format.FileMetaData
+	fileLayout
 }
 
 // NewWriter starts a file. The caller must close the writer, and then out.
 func (f *Format) NewWriter(out io.Writer, options datasource.WriteOptions) (datasource.Writer, error) {
-	for _, column := range f.columns {
-		if maxDefinitionLevel(column.Type) > math.MaxUint8 {
-			return nil, fmt.Errorf("column %s nests too deep for Parquet, which takes 127 collections; flatten it", quote.Visible(column.Name))
-		}
-	}
-	// To get the schema in Thrift form, let the library write a file with no rows, and take its footer.
-	tree := parquet.NewSchema(hiveRoot, f.groupOf(f.columns))
-	empty := parquet.NewWriter(io.Discard, tree)
-	if err := empty.Close(); err != nil {
+	layout, err := f.layout()
+	if err != nil {
 		return nil, err
 	}
-	w := &Writer{out: out, footer: *empty.File().Metadata()}
+
+	w := &Writer{out: out, fileLayout: layout}
 	w.Writer = rowgroup.Writer[[]format.ColumnChunk]{
 		Pool: f.pool, Threads: options.Threads, Store: f.target.Store, Emit: w.emitGroup,
 		NewEncoder: func() rowgroup.Encoder[[]format.ColumnChunk] { return newEncoder(f.codec, w.columns) },
 	}
-	w.footer.CreatedBy = f.target.createdBy(f.columns)
-	w.footer.KeyValueMetadata = f.target.footerMetadata()
-	for i, field := range w.footer.Schema {
-		// The library sets a length on every primitive, and Hive then misreads the type.
-		if field.Type != thrift.New(format.FixedLenByteArray) {
-			w.footer.Schema[i].TypeLength = thrift.Null[int32]{}
+	return w, w.emit([]byte(magic))
+}
+
+// fileLayout is what all the files of a table share.
+type fileLayout struct {
+	columns []parquet.LeafColumn
+	footer  format.FileMetaData // with no row group
+}
+
+func (f *Format) findFileLayout() (l fileLayout, _ error) {
+	for _, column := range f.columns {
+		if maxDefinitionLevel(column.Type) > math.MaxUint8 {
+			return l, fmt.Errorf("column %s nests too deep for Parquet, which takes 127 collections; flatten it", quote.Visible(column.Name))
 		}
 	}
+
+	// To get the schema in Thrift form, let the library write a file with no rows, and take its footer.
+	tree := parquet.NewSchema(hiveRoot, f.groupOf(f.columns))
+	empty := parquet.NewWriter(io.Discard, tree)
+	if err := empty.Close(); err != nil {
+		return l, err
+	}
+	l.footer = *empty.File().Metadata()
+	l.footer.CreatedBy, l.footer.KeyValueMetadata = f.target.createdBy(f.columns), f.target.footerMetadata()
+	l.footer.RowGroups = slices.Clip(l.footer.RowGroups)
+	for i, field := range l.footer.Schema {
+		// The library sets a length on every primitive, and Hive then misreads the type.
+		if field.Type != thrift.New(format.FixedLenByteArray) {
+			l.footer.Schema[i].TypeLength = thrift.Null[int32]{}
+		}
+	}
+
 	for _, path := range tree.Columns() {
 		column, _ := tree.Lookup(path...)
 		column.Path = slices.Clone(path)
-		w.columns = append(w.columns, column)
+		l.columns = append(l.columns, column)
 	}
-	return w, w.emit([]byte(magic))
+	return l, nil
 }
 
 func (w *Writer) emit(data []byte) error {

@@ -48,7 +48,7 @@ func (*format) Traits() datasource.Traits { return datasource.Traits{} }
 
 func (f *format) NewWriter(out io.Writer, options datasource.WriteOptions) (datasource.Writer, error) {
 	w := &fileWriter{
-		printer: Printer{Out: out, Format: f.name, Spreadsheet: options.Spreadsheet, Terminal: options.Terminal},
+		printer: Printer{Out: out, Format: f.name, Spreadsheet: options.Spreadsheet, Terminal: options.Terminal, Threads: options.Threads},
 		trailer: options.Trailer,
 	}
 

@@ -39,6 +39,8 @@ type Printer struct {
 	Spreadsheet bool
 	// FirstLine, if set, is printed in place of any line of names. It includes its line break.
 	FirstLine string
+	// Threads is how many goroutines may format the rows of a long result.
+	Threads int
 }
 
 // Check refuses a binary format on a terminal.
@@ -71,20 +73,9 @@ type Rows interface {
 	io.Closer
 }
 
-// lineWriter prints a format that has one line for each row.
-type lineWriter struct {
-	out        io.Writer
-	appendRows func(dst []byte, batch *schema.Batch) []byte
-	pending    []byte
-}
-
 // Start returns the writer for one result, and prints nothing yet. labels are Hive's column labels, and may be nil.
 func (p Printer) Start(columns []schema.Column, labels []string) Rows {
 	columns = p.withHeaderNames(columns, labels)
-	l := &lineWriter{out: p.Out, appendRows: rowAppender("\t", p.formatHive)}
-	if p.Separated != nil {
-		l.appendRows, p.Header = rowAppender(p.Separated.Separator, p.formatSeparated), true
-	}
 	switch p.Format {
 	case "table":
 		t := newTable(p.Out, columns)
@@ -92,40 +83,18 @@ func (p Printer) Start(columns []schema.Column, labels []string) Rows {
 		return t
 	case Arrow:
 		return newArrowWriter(p.Out, columns)
-	case "csv":
-		l.appendRows = rowAppender(",", p.formatCSV)
-		if p.Spreadsheet {
-			l.pending = []byte("\uFEFF")
-		}
-	case "jsonl":
-		l.appendRows = func(dst []byte, batch *schema.Batch) []byte {
-			for row := range batch.Len {
-				start := len(dst)
-				dst = append(p.escapeFrom(appendObject(dst, columns, batch.Vectors, row), start), '\n')
-			}
-			return dst
-		}
+	}
+
+	l := newLineWriter(p, columns)
+	if p.Format == "csv" && p.Spreadsheet {
+		l.own.text = []byte("\uFEFF")
 	}
 	if p.FirstLine != "" {
-		l.pending = append(l.pending, p.FirstLine...)
-	} else if !p.NoHeader && (p.Format == "csv" || (p.Format == "hive" && p.Header)) {
-		l.pending = l.appendRows(l.pending, vec.NamesRow(columns))
+		l.own.text = append(l.own.text, p.FirstLine...)
+	} else if !p.NoHeader && (p.Format == "csv" || (p.Format == "hive" && (p.Header || p.Separated != nil))) {
+		l.own.add(vec.NamesRow(columns))
 	}
 	return l
-}
-
-func (l *lineWriter) Write(batch *schema.Batch) error {
-	l.pending = l.appendRows(l.pending, batch)
-	return l.Close()
-}
-
-// Close writes the pending output, which is the header if there were no rows.
-func (l *lineWriter) Close() (err error) {
-	if len(l.pending) > 0 {
-		_, err = l.out.Write(l.pending)
-	}
-	l.pending = l.pending[:0]
-	return err
 }
 
 var lineBreakEscaper = strings.NewReplacer("\r", `\r`, "\n", `\n`)
@@ -147,45 +116,7 @@ func (p Printer) escapeFrom(dst []byte, start int) []byte {
 	return append(dst[:start], quote.Visible(string(dst[start:]))...)
 }
 
-// rowAppender returns a function that formats a batch column by column, and then joins the cells of each row.
-func rowAppender(separator string, formatColumn func(t *vec.Texts, v *schema.Vector, rows int)) func([]byte, *schema.Batch) []byte {
-	var columns []vec.Texts
-	var ends []int
-	return func(dst []byte, batch *schema.Batch) []byte {
-		columns, ends = columns[:0], ends[:0]
-		for i := range vec.Extend(&columns, len(batch.Vectors)) {
-			formatColumn(&columns[i], batch.Vectors[i], batch.Len)
-		}
-		return vec.AppendLines(dst, vec.Extend(&ends, batch.Len), columns, []byte(separator), []byte("\n"))
-	}
-}
-
-func (p Printer) formatHive(t *vec.Texts, v *schema.Vector, rows int) {
-	if p.Terminal || p.EscapesLineBreaks {
-		t.Each(rows, func(dst []byte, row int) []byte { return p.appendCell(dst, v, row) })
-	} else {
-		t.Format(v, rows, []byte("NULL"))
-	}
-}
-
-func (p Printer) formatCSV(t *vec.Texts, v *schema.Vector, rows int) {
-	if kind := v.Type.Kind; vec.IsNumber(kind) || vec.IsTime(kind) || (kind == schema.String && !p.Terminal && !p.Spreadsheet && needsNoQuotes(v)) {
-		t.Format(v, rows, nil)
-	} else {
-		t.Each(rows, func(dst []byte, row int) []byte { return p.appendCSV(dst, v, row) })
-	}
-}
-
 const quotedInCSV = ",\"\n\r"
-
-func needsNoQuotes(texts *schema.Vector) bool {
-	for row, null := range texts.Nulls {
-		if texts.Offsets[row] == texts.Offsets[row+1] && !null {
-			return false
-		}
-	}
-	return !slices.ContainsFunc([]byte(quotedInCSV), func(b byte) bool { return bytes.IndexByte(texts.Data, b) >= 0 })
-}
 
 // appendCSV follows RFC 4180. NULL is an empty field, and the empty text is "". Binary is base64.
 func (p Printer) appendCSV(dst []byte, v *schema.Vector, row int) []byte {
@@ -205,10 +136,17 @@ func (p Printer) appendCSV(dst []byte, v *schema.Vector, row int) []byte {
 	}
 	// Some spreadsheets also split at a semicolon or a tab, and a formula could start there.
 	if cell := dst[start:]; len(cell) == 0 || bytes.ContainsAny(cell, quotedInCSV) || (p.Spreadsheet && bytes.ContainsAny(cell, ";\t")) {
-		cell = bytes.ReplaceAll(cell, []byte(`"`), []byte(`""`))
-		dst = append(append(append(dst[:start], '"'), cell...), '"')
+		return appendQuoted(dst[:start], bytes.Clone(cell))
 	}
 	return dst
+}
+
+func appendQuoted(dst, text []byte) []byte {
+	dst = append(dst, '"')
+	for at := bytes.IndexByte(text, '"'); at >= 0; at = bytes.IndexByte(text, '"') {
+		dst, text = append(append(dst, text[:at+1]...), '"'), text[at+1:]
+	}
+	return append(append(dst, text...), '"')
 }
 
 func startsFormula(cell []byte) bool {

@@ -7,7 +7,7 @@ import (
 
 // An ordered cursor prefetches batches until it reaches either of these limits.
 const (
-	prefetchBatches = 8
+	prefetchBatches = 32
 	prefetchBytes   = 16 << 20
 )
 

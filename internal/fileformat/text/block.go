@@ -64,11 +64,12 @@ type blockReader struct {
 	layout          *serde.Layout
 	headerComplaint string
 
-	// The records of the current batch, as the serde sees them. If recordIndexes is nil, they are block.Records from first on, unchanged.
+	// The records of the current batch, as the serde sees them. Unless isSifted is set, they are block.Records from first on, unchanged.
 	data          []byte
 	records       []record.Span
 	recordIndexes []int // in block.Records
 	first         int
+	isSifted      bool
 	decoded       []byte
 	kept          []record.Span
 	scratch       []byte
@@ -208,7 +209,7 @@ func (r *blockReader) prepareRecords(n int) error {
 		r.counts.Joined = int64(r.block.Joined)
 	}
 	rewrites := r.codec != nil || r.repairsCutChars
-	if !rewrites && !r.framing.MayDrop() && r.rowPattern == nil {
+	if r.isSifted = rewrites || r.rowPattern != nil || r.framing.MayDropAny(r.data, r.records); !r.isSifted {
 		return nil
 	}
 	r.decoded, r.kept, r.recordIndexes = r.decoded[:0], r.kept[:0], r.recordIndexes[:0]
@@ -268,7 +269,7 @@ func (t *Format) appendPlain(dst, stored []byte, layout *serde.Layout) (_ []byte
 
 // recordIndex returns the index in block.Records of a row of the current batch.
 func (r *blockReader) recordIndex(row int) int {
-	if r.recordIndexes == nil {
+	if !r.isSifted {
 		return r.first + row
 	}
 	return r.recordIndexes[row]

@@ -355,7 +355,7 @@ func TestEncodingInBulkEqualsEncodingRowByRow(t *testing.T) {
 }
 
 func TestEncodeWorkersChangeNeitherAFileNorAMessage(t *testing.T) {
-	const rows = minRowsForWorkers + 10*vec.BatchRows
+	const rows = 42 * vec.BatchRows // past the rows that one thread encodes
 	format, err := NewFormat([]schema.Column{{Name: "s", Type: text}},
 		map[string]string{"field.delim": "|", "serialization.null.format": "", "skip.footer.line.count": "1"})
 	if err != nil {

@@ -30,7 +30,8 @@ type Writer struct {
 	rows         int64                           // the number of rows before the current batch
 	started      bool
 	tally        datasource.Tally
-	busy         []*encodeWorker // the oldest first
+	relay        vec.Relay[*Writer] // encodes and verifies on other goroutines
+	prepared     *records           // by one of those
 
 	plain, stored records
 	ends          []int
@@ -69,6 +70,7 @@ func (t *Format) NewWriter(out io.Writer, options datasource.WriteOptions) (data
 
 func (t *Format) newWriter(out io.Writer, options datasource.WriteOptions, encoder serde.Encoder, cs *charset.Charset) (*Writer, error) {
 	w := &Writer{format: t, options: options, out: out, encoder: encoder, verifier: newVerifier(t)}
+	w.relay = w.newRelay()
 	if t.codec != nil {
 		w.encodeRecord = t.codec.NewEncoder()
 	}
@@ -100,14 +102,34 @@ func (t *Format) newWriter(out io.Writer, options datasource.WriteOptions, encod
 // Write adds rows, whose columns must be the format's.
 func (w *Writer) Write(batch *schema.Batch) error {
 	defer func() { w.rows += int64(batch.Len) }()
-	if w.usesWorkers() {
-		return w.dispatch(batch)
+	if w.encodeRecord == nil && w.relay.Pays(w.rows) { // a record codec must see the records in order
+		return w.relay.Send(w.format.Columns, batch, w.rows)
 	}
 	prepared, err := w.prepare(batch)
 	if err != nil {
 		return err
 	}
 	return w.emitPrepared(prepared)
+}
+
+func (w *Writer) newRelay() vec.Relay[*Writer] {
+	return vec.Relay[*Writer]{
+		Threads: w.options.Threads,
+		New: func() (worker *Writer, err error) {
+			worker = &Writer{format: w.format, options: w.options, verifier: newVerifier(w.format)}
+			worker.encoder, err = w.format.serde.NewEncoder(&w.format.framing)
+			return worker, err
+		},
+		Work: func(worker *Writer, batch *schema.Batch, before int64) (err error) {
+			worker.rows, worker.tally = before, datasource.Tally{}
+			worker.prepared, err = worker.prepare(batch)
+			return err
+		},
+		Take: func(worker *Writer) error {
+			w.tally.Add(&worker.tally)
+			return w.emitPrepared(worker.prepared)
+		},
+	}
 }
 
 func (w *Writer) emitPrepared(prepared *records) error {
@@ -182,10 +204,8 @@ func (w *Writer) emit(data []byte) error {
 
 // Close ends the file.
 func (w *Writer) Close() error {
-	for len(w.busy) > 0 {
-		if _, err := w.collect(); err != nil {
-			return err
-		}
+	if err := w.relay.Finish(); err != nil {
+		return err
 	}
 	return errors.Join(w.writeTrailer(), w.end())
 }

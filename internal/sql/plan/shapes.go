@@ -1,6 +1,10 @@
 package plan
 
-import "github.com/skep/skep/schema"
+import (
+	"slices"
+
+	"github.com/skep/skep/schema"
+)
 
 // The functions here recognise the shapes of query that have a faster way to run.
 
@@ -23,6 +27,31 @@ func (s *Select) MappedScan() *Scan {
 		return scan
 	}
 	return nil
+}
+
+// SortedScan returns the scan that s reads, if s only filters, maps and sorts it, or nil. The expressions are those of the outputs
+// and then of the sort keys, over the scan's columns.
+func (s *Select) SortedScan() (scan *Scan, where *Expr, exprs []*Expr) {
+	inner, ok := s.From.(*Select)
+	if !ok || inner.MappedScan() == nil || s.OrderBy == nil || s.Grouped || s.Where != nil || s.Limit != nil || s.Offset > 0 || s.KeepsInput {
+		return nil, nil, nil
+	}
+
+	for _, output := range s.Outputs {
+		exprs = append(exprs, output.Expr)
+	}
+	for _, key := range s.OrderBy {
+		exprs = append(exprs, key.Expr)
+	}
+	for i, e := range exprs {
+		exprs[i] = e.Rewrite(func(e *Expr) *Expr {
+			if at := slices.IndexFunc(inner.Outputs, func(output Output) bool { return e.Op == Column && output.Var == e.Var }); at >= 0 {
+				return inner.Outputs[at].Expr
+			}
+			return nil
+		})
+	}
+	return inner.MappedScan(), inner.Where, exprs
 }
 
 // Explosion is a scan with a row for each item of one array.

@@ -29,12 +29,14 @@ type sink struct {
 	columns []schema.Column
 	spec    table.WriteSpec
 
-	outputs map[string]*output
-	open    []*output // the least recently written first
-	name    []byte
-	router  router
-	waiting waitingRoom
-	tally   datasource.Tally
+	outputs   map[string]*output
+	open      []*output // the least recently written first
+	name      []byte
+	router    router
+	scattered *scatteredRows // nil while each batch is routed as it comes
+	closing   closingFiles
+	waiting   waitingRoom
+	tally     datasource.Tally
 
 	portions   map[*output]*portion // what has been written since the last source ended
 	deliveries []delivery
@@ -88,7 +90,7 @@ func (s *sink) overwrites() bool { return s.spec.Operation == table.Overwrite }
 // retarget lets a sink that has finished take the rows of another write.
 func (s *sink) retarget(spec table.WriteSpec) {
 	s.router.clearSelections()
-	s.spec, s.router, s.tally = spec, router{}, datasource.Tally{}
+	s.spec, s.router, s.scattered, s.tally = spec, router{}, nil, datasource.Tally{}
 }
 
 // Write adds rows: the data columns, and then the dynamic partition keys.
@@ -102,9 +104,16 @@ func (s *sink) Write(batch *schema.Batch) error {
 		return s.write(out, batch)
 	}
 
+	if s.scattered != nil {
+		return s.gather(batch)
+	}
+
 	outputs, err := s.router.route(keys, batch.Len, s.outputFor)
 	if err != nil {
 		return err
+	}
+	if len(outputs) >= minScattered {
+		s.scattered = s.newScattered(batch)
 	}
 	return s.hold(outputs, batch)
 }
@@ -227,14 +236,6 @@ func (s *sink) openFile(out *output) error {
 	return err
 }
 
-func (s *sink) closeFile(out *output) error {
-	err := cmp.Or(out.writer.Close(), out.buffered.Flush(), out.file.Close())
-	s.tally.Add(out.writer.Tally())
-	s.open = slices.DeleteFunc(s.open, func(other *output) bool { return other == out })
-	out.file, out.buffered, out.writer = nil, nil, nil
-	return s.wrapIn(out, err)
-}
-
 // Finish writes the buffered rows, and closes the files.
 func (s *sink) Finish() (pending table.Pending, _ error) {
 	if err := s.touchStatic(); err != nil {
@@ -279,5 +280,6 @@ func (s *sink) Abort() {
 		_ = out.file.Close() // the change is about to be undone
 	}
 	s.open = nil
+	_ = s.awaitClosed()
 	s.waiting.spool.Close()
 }

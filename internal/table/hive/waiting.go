@@ -67,11 +67,16 @@ func (s *sink) hold(outputs []*output, batch *schema.Batch) error {
 
 func (s *sink) isIdle(out *output) bool { return s.waiting.batches-out.waiting.lastBatch > idleBatches }
 
+// list notes that an output has just had rows.
+func (room *waitingRoom) list(out *output) {
+	if out.waiting.lastBatch = room.batches; !out.waiting.isListed {
+		out.waiting.isListed, room.outputs = true, append(room.outputs, out)
+	}
+}
+
 func (s *sink) holdSelected(out *output, batch *schema.Batch) {
 	room, w := &s.waiting, &out.waiting
-	if w.lastBatch = room.batches; !w.isListed {
-		w.isListed, room.outputs = true, append(room.outputs, out)
-	}
+	room.list(out)
 
 	for rows := out.selected; len(rows) > 0; {
 		if n := len(w.held); n == 0 || w.held[n-1].Len == vec.BatchRows {
@@ -117,11 +122,13 @@ func (s *sink) freeMemory() error {
 }
 
 func (s *sink) spill(out *output) error {
-	return s.release(out, func(batch *schema.Batch) error {
-		extent, err := s.waiting.spool.Put(batch)
-		out.waiting.spilled = append(out.waiting.spilled, extent)
-		return err
-	})
+	return s.release(out, func(batch *schema.Batch) error { return s.spillBatch(out, batch) })
+}
+
+func (s *sink) spillBatch(out *output, batch *schema.Batch) error {
+	extent, err := s.waiting.spool.Put(batch)
+	out.waiting.spilled = append(out.waiting.spilled, extent)
+	return err
 }
 
 // release passes on the rows that an output has in memory.
@@ -174,6 +181,10 @@ func (s *sink) complete(out *output) error {
 
 // writeAll completes every output. Those with a file come first, so that none loses it to another.
 func (s *sink) writeAll() error {
+	if err := s.routeScattered(true); err != nil {
+		return err
+	}
+
 	slices.SortFunc(s.waiting.outputs, func(a, b *output) int { return cmp.Compare(a.name, b.name) })
 	for _, out := range slices.Concat(s.open, s.waiting.outputs) {
 		if err := s.complete(out); err != nil {
@@ -184,5 +195,5 @@ func (s *sink) writeAll() error {
 
 	s.waiting.outputs = nil
 	s.waiting.spool.Close()
-	return nil
+	return s.awaitClosed()
 }

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 	"strconv"
+	"sync"
 )
 
 // The functions here print eight digits at a time, with no branch on a number's length.
@@ -54,6 +55,65 @@ func appendScaled(dst []byte, n int64, scale int) []byte {
 		at++
 	}
 	return dst[:len(dst)+int(at)]
+}
+
+// fourDigits has the text of each number below 10,000.
+var fourDigits = sync.OnceValue(func() *[10000]uint32 {
+	var table [10000]uint32
+	for n := range table {
+		table[n] = uint32((eightDigits(uint64(n)) | zeros) >> 32)
+	}
+	return &table
+})
+
+// AppendSmall prints numbers with a point before their last scale digits, of which there are at most 7, and sets where each
+// ends. It stops at the first with over eight digits.
+func AppendSmall(dst []byte, ends []int, values []int64, scale int) (_ []byte, done int) {
+	at, table := len(dst), fourDigits()
+	dst = slices.Grow(dst, 10*len(values)+32)
+	dst = dst[:cap(dst)]
+	least, toFraction, point := uint64(1)<<(uint(56-8*scale)&63), uint(64-8*scale)&63, int(Bit(scale > 0))
+	for i, n := range values {
+		size := uint64(max(n, -n))
+		if size >= 1e8 {
+			return dst[:at], i
+		}
+		out, sign := (*[32]byte)(dst[at:]), int(uint64(n)>>63)
+		digits := uint64(table[uint32(size)/10000]) | uint64(table[uint32(size)%10000])<<32
+		skipped := uint(bits.TrailingZeros64(digits^zeros|least)) & 56
+		length := sign + 8 - int(skipped/8)
+
+		out[0] = '-'
+		binary.LittleEndian.PutUint64(out[sign:], digits>>skipped)
+		binary.LittleEndian.PutUint64(out[(length-scale)&15:], digits>>toFraction<<8|'.')
+		at += length + point
+		ends[i] = at
+	}
+	return dst[:at], len(values)
+}
+
+// recentDates has the text of each date from 1970 on, for 90 years.
+var recentDates = sync.OnceValue(func() *[1 << 15][10]byte {
+	var table [1 << 15][10]byte
+	for date := range table {
+		appendDateInRange(table[date][:0], int64(date))
+	}
+	return &table
+})
+
+// AppendDates prints dates, and sets where each ends. It stops at the first that is not recent.
+func AppendDates(dst []byte, ends []int, dates []int64) (_ []byte, done int) {
+	at, table := len(dst), recentDates()
+	dst = slices.Grow(dst, 10*len(dates))[:at+10*len(dates)]
+	for i, date := range dates {
+		if uint64(date) >= uint64(len(table)) {
+			return dst[:at], i
+		}
+		*(*[10]byte)(dst[at:]) = table[date]
+		at += 10
+		ends[i] = at
+	}
+	return dst, len(dates)
 }
 
 // appendDateInRange prints a date from MinDate to MaxDate. It counts years from March, so that a leap day comes last.

@@ -116,53 +116,73 @@ func ParseTimestampFast(data []byte, start, end int) (int64, bool) {
 	return micros + int64(fraction*powersOfTen[6-places].Lo), ok && isFraction && data[start+wholeBytes] == '.'
 }
 
-// ParseDoubleFast reads up to 18 digits and leading zeros, with a minus sign and a point. It also reports whether the
-// double, printed with as many places, gives those digits again.
-func ParseDoubleFast(data []byte, start, end int) (f float64, keepsDigits, ok bool) {
-	if start < 24 || start >= end || start+9 > cap(data) {
-		return 0, false, false
-	}
-	sign := Bit(data[start] == '-')
-	start += int(sign)
-
-	points := binary.LittleEndian.Uint64(data[start:start+8]) ^ 0x2E2E2E2E2E2E2E2E
-	point := start + bits.TrailingZeros64((points-0x0101010101010101)&^points&highBits)/8
-	if point >= end || data[point] != '.' {
+// findPoint returns where a number's digits start, and its point, if that is among the first nine of them. Otherwise it
+// returns the end.
+func findPoint(data []byte, start, end int) (first, point int) {
+	first = start + int(Bit(data[start] == '-'))
+	points := binary.LittleEndian.Uint64(data[first:first+8]) ^ 0x2E2E2E2E2E2E2E2E
+	if point = first + bits.TrailingZeros64((points-0x0101010101010101)&^points&highBits)/8; point >= end || data[point] != '.' {
 		point = end
 	}
+	return first, point
+}
+
+// ParseDoubleFast reads up to 18 digits and leading zeros, with a minus sign and a point.
+func ParseDoubleFast(data []byte, start, end int) (f float64, ok bool) {
+	if start < 24 || start >= end || start+9 > cap(data) {
+		return 0, false
+	}
+	first, point := findPoint(data, start, end)
 	places := max(end-point-1, 0)
-	if point == start || point-start > 8 || places > 19 {
-		return 0, false, false
+	if point == first || point-first > 8 || places >= len(exactTens) {
+		return 0, false
 	}
 
 	window := (*[24]byte)(data[end-24 : end])
-	whole, ok0 := lastDigits(binary.LittleEndian.Uint64(data[point-8:]), point-start)
+	whole, ok0 := lastDigits(binary.LittleEndian.Uint64(data[point-8:]), point-first)
 	high, ok1 := lastDigits(binary.LittleEndian.Uint64(window[:]), max(places-16, 0))
 	middle, ok2 := lastDigits(binary.LittleEndian.Uint64(window[8:]), min(max(places-8, 0), 8))
 	low, ok3 := lastDigits(binary.LittleEndian.Uint64(window[16:]), min(places, 8))
-	if !ok0 || !ok1 || !ok2 || !ok3 || high >= 100 || (whole > 0 && point-start+places > safeDigits) {
-		return 0, false, false
+	if !ok0 || !ok1 || !ok2 || !ok3 || high >= 100 || (whole > 0 && point-first+places > safeDigits) {
+		return 0, false
 	}
 
-	f, keepsDigits, ok = nearestQuotient(int64(whole*powersOfTen[places].Lo+high*1e16+middle*1e8+low), exactTens[places])
-	return math.Float64frombits(math.Float64bits(f) | uint64(sign)<<63), keepsDigits, ok
+	// A fused multiply-add gives the remainder of a rough quotient, which corrects that. Close to a tie this gives up. Below a
+	// power of two the doubles lie closer, so it takes the gap below.
+	n, ten := int64(whole*powersOfTen[places].Lo+high*1e16+middle*1e8+low), exactTens[places]
+	rounded := float64(n)
+	rough := rounded * tenths[places]
+	remainder := math.FMA(-rough, ten, rounded) + float64(n-int64(rounded))
+	f = rough + remainder*tenths[places]
+	gap := f - math.Float64frombits(math.Float64bits(f)-1)
+	return math.Float64frombits(math.Float64bits(f) | uint64(first-start)<<63), n == 0 || math.Abs((rough-f)*ten+remainder) < 0.499*gap*ten
 }
 
-// exactTens are powers of ten that a double holds exactly.
-var exactTens = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19}
+// exactTens are powers of ten that a double holds exactly, and tenths their inverses.
+var (
+	exactTens = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19}
+	tenths    = [len(exactTens)]float64{
+		1, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8, 1e-9, 1e-10, 1e-11, 1e-12, 1e-13, 1e-14, 1e-15, 1e-16, 1e-17, 1e-18, 1e-19,
+	}
+)
 
-// nearestQuotient returns the double nearest to n / divisor, and whether that times the divisor rounds to n. It fails
-// close to a tie. A fused multiply-add gives the remainder of a division exactly, and so corrects the rounding of n.
-func nearestQuotient(n int64, divisor float64) (f float64, roundsBack, ok bool) {
-	rounded := float64(n)
-	first := rounded / divisor
-	remainder := math.FMA(-first, divisor, rounded) + float64(n-int64(rounded))
-	f = first + remainder/divisor
-	remainder = math.Abs(math.FMA(first-f, divisor, remainder))
+// PrintsAsFast reports whether a double, printed with as many places, gives the digits that it was read from. It may miss one that does.
+func PrintsAsFast(f float64, data []byte, start, end int) bool {
+	if end-start < 10 {
+		return false
+	}
+	_, point := findPoint(data, start, end)
+	places := end - point - 1
+	if places < 8 || places >= len(exactTens) {
+		return false
+	}
 
-	// Below a power of two the doubles lie closer, so this takes the gap below.
-	gap := f - math.Float64frombits(math.Float64bits(f)-1)
-	return f, remainder < 0.499, n == 0 || remainder < 0.499*gap*divisor
+	// The double is within a few hundred of the digits, so the last of those tell.
+	scaled := math.Abs(f) * exactTens[places]
+	whole := int64(scaled)
+	rest := scaled - float64(whole) + math.FMA(math.Abs(f), exactTens[places], -scaled)
+	last, ok := lastDigits(binary.LittleEndian.Uint64(data[end-8:]), 8)
+	return ok && scaled < 1e18 && math.Abs(float64(int8(last-uint64(whole)))-rest) < 0.499 && (whole+int64(int8(last-uint64(whole))))%1e8 == int64(last)
 }
 
 // DateOfDigits is dateOf for the number yyyyMMdd.

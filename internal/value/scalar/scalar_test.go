@@ -4,9 +4,11 @@ import (
 	"flag"
 	"math"
 	"math/big"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -141,4 +143,49 @@ func TestFastPathPrintersMatchTheLibrary(t *testing.T) {
 			t.Fatalf("got %s, want %s", got, want)
 		}
 	})
+}
+
+func TestTheFastPathOfDoubles(t *testing.T) {
+	random, taken, kept := rand.New(rand.NewPCG(1, 2)), 0, 0
+	for range 300_000 {
+		f := random.NormFloat64() * math.Pow10(random.IntN(12)-4)
+		text := strconv.FormatFloat(f, 'f', random.IntN(22)-1, 64)
+		switch random.IntN(4) {
+		case 0:
+			text = strconv.FormatFloat(math.Ldexp(1, random.IntN(30)-8), 'f', random.IntN(20), 64) + []string{"", "1", "x"}[random.IntN(3)]
+		case 1:
+			text = text[:len(text)-1] + string(rune('0'+random.IntN(10)))
+		}
+
+		data := []byte(strings.Repeat("9.", 12) + text + ".999999999")
+		got, ok := ParseDoubleFast(data, 24, 24+len(text))
+		want, status := ParseFloat([]byte(text), 64)
+		if ok && (math.Float64bits(got) != math.Float64bits(want) || status != Exact) {
+			t.Fatalf("%s is %v, and the full parser gives %v, %v", text, got, want, status)
+		}
+		_, fraction, _ := strings.Cut(text, ".")
+		isKept := status == Exact && PrintsAsFast(want, data, 24, 24+len(text))
+		if printed := strconv.FormatFloat(want, 'f', len(fraction), 64); isKept && printed != text {
+			t.Fatalf("%s is said to keep its digits, and prints as %s", text, printed)
+		}
+		taken, kept = taken+int(Bit(ok)), kept+int(Bit(isKept))
+	}
+	if taken < 150_000 || kept < 80_000 {
+		t.Errorf("the parser took only %d, and only %d keep their digits", taken, kept)
+	}
+}
+
+func TestTheFastPathOfTimestamps(t *testing.T) {
+	texts, taken := rapid.StringMatching(`20[0-9]{2}-[01][0-9]-[0-3][0-9][ T:][0-2][0-9][:;0][0-6][0-9]:[0-6][0-9]([.,][0-9x]{0,7})?`), 0
+	rapid.Check(t, func(t *rapid.T) {
+		text := []byte(texts.Draw(t, "text"))
+		got, ok := ParseTimestampFast(text, 0, len(text))
+		if want, status := ParseTimestamp(text, true); ok && (got != want || status != Exact) {
+			t.Fatalf("it gives %d, and the full parser %d, %v", got, want, status)
+		}
+		taken += int(Bit(ok))
+	})
+	if taken < 100 {
+		t.Errorf("it took only %d texts", taken)
+	}
 }

@@ -54,15 +54,16 @@ func Identical(a, b *schema.Vector) bool {
 		sameMemory(a.Offsets, b.Offsets) && bytes.Equal(a.Data, b.Data) && slices.EqualFunc(a.Children, b.Children, Identical)
 }
 
-func sameMemory[T any](a, b []T) bool { return bytes.Equal(memoryOf(a), memoryOf(b)) }
+func sameMemory[T any](a, b []T) bool { return bytes.Equal(Memory(a), Memory(b)) }
 
-func memoryOf[T any](values []T) []byte {
+// Memory returns the bytes of some numbers, without a copy. Every CPU that DuckDB runs on is little-endian.
+func Memory[T any](values []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(values[0])))
 }
 
 // AnyNull is slices.Contains(nulls, true), with the library's vectorised search.
 func AnyNull(nulls []bool) bool {
-	return bytes.IndexByte(memoryOf(nulls), 1) >= 0
+	return bytes.IndexByte(Memory(nulls), 1) >= 0
 }
 
 // ExtremeTexts returns the least and the greatest of some rows, of which there is at least one.

@@ -2,6 +2,7 @@ package vec
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/skep/skep/internal/value/scalar"
 	"github.com/skep/skep/schema"
@@ -99,10 +100,21 @@ func AppendSelectedRows(dst, src *schema.Batch, rows []int32) {
 }
 
 func gatherBytes(dst, src *schema.Vector, rows []int32) {
-	data, ends := dst.Data, Extend(&dst.Offsets, len(rows))
+	ends, offsets, at := Extend(&dst.Offsets, len(rows)), src.Offsets, len(dst.Data)
+	size := at
 	for i, row := range rows {
-		data = AppendShort(data, src.Bytes(int(row)))
-		ends[i] = len(data)
+		size += offsets[row+1] - offsets[row]
+		ends[i] = size
+	}
+
+	data, texts := slices.Grow(dst.Data, size-at+chunk)[:size], src.Data
+	for i, row := range rows {
+		if from, end := offsets[row], ends[i]; end-at <= chunk && from+chunk <= cap(texts) {
+			putChunk(data, at, texts, from)
+		} else {
+			copy(data[at:end], texts[from:])
+		}
+		at = ends[i]
 	}
 	dst.Data = data
 }

@@ -3,6 +3,7 @@ package record
 import (
 	"bytes"
 	"fmt"
+	"slices"
 )
 
 // Framing is everything that decides which records a file holds.
@@ -30,6 +31,14 @@ const BOM = "\uFEFF"
 
 // MayDrop reports whether Drops can be true.
 func (f *Framing) MayDrop() bool { return f.SkipBlank || f.SkipCtrlZ || len(f.Comment) > 0 }
+
+// MayDropAny reports whether it can be true of one of some records.
+func (f *Framing) MayDropAny(data []byte, records []Span) bool {
+	if !f.SkipBlank || f.SkipCtrlZ || len(f.Comment) > 0 {
+		return f.MayDrop()
+	}
+	return slices.ContainsFunc(records, func(r Span) bool { return r.Start == r.End || (f.BlankIsSpace && data[r.Start] <= ' ') })
+}
 
 // Drops reports whether a record is neither a row, a header nor a footer.
 func (f *Framing) Drops(record []byte) bool {

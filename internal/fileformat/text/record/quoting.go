@@ -162,8 +162,18 @@ func (s *Syntax) HasOpenQuote(record []byte) bool {
 // countSurelyClosed counts the leading fragments that are the usual case of endsOutside: they have no quote, or the last is alone
 // and cannot open a field.
 func (q *Quoting) countSurelyClosed(data []byte, fragments []Span) int {
+	nextQuote := -1
 	for i, fragment := range fragments {
 		text := fragment.Of(data)
+		if nextQuote < fragment.Start && (len(text) == 0 || text[len(text)-1] != q.Quote) {
+			if nextQuote = fragment.Start + bytes.IndexByte(data[fragment.Start:], q.Quote); nextQuote < fragment.Start {
+				break
+			}
+		}
+		if nextQuote >= fragment.End {
+			continue
+		}
+
 		last := len(text) - 1
 		if last >= 0 && text[last] != q.Quote {
 			last = lastIndexByte(text, q.Quote)

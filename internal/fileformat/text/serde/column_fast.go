@@ -198,7 +198,7 @@ func (c *columnDecoder) decodeFloats(data []byte, v *schema.Vector) {
 	values, nulls := vec.Extend(&v.Floats, len(c.cells)), vec.Extend(&v.Nulls, len(c.cells))
 	isPlain := c.typ.Kind == schema.Double && c.number.kind == plainNumber && c.fastPathLimit(1) > 0
 	for i, cell := range c.cells {
-		f, _, ok := scalar.ParseDoubleFast(data, max(cell.Start, 0), cell.End)
+		f, ok := scalar.ParseDoubleFast(data, max(cell.Start, 0), cell.End)
 		if values[i], nulls[i] = f, false; !ok || !isPlain {
 			values[i], nulls[i] = decodeOne(c, data, i, c.parseFloat)
 		}

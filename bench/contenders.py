@@ -35,6 +35,11 @@ def output(*command: str | Path) -> Rows:
     return sorted(subprocess.check_output(command, text=True).splitlines())
 
 
+def duckdb_command() -> Path:
+    """Returns DuckDB's own binary. The package's launcher would add Python's start to it."""
+    return next(file for file in TOOLS.parent.glob("lib/*/site-packages/duckdb_cli/**/duckdb") if file.is_file())
+
+
 def without_answer(work: Callable[[], object]) -> Contender:
     def run() -> Rows:
         work()

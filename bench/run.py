@@ -19,10 +19,10 @@ from contenders import (
     DUCKDB,
     GBK,
     THREADS,
-    TOOLS,
     TYPES,
     Skep,
     discarding,
+    duckdb_command,
     output,
     peak_megabytes,
     polars_frame,
@@ -35,6 +35,7 @@ from contenders import (
     with_spark,
     without_answer,
 )
+from jobs import Jobs
 from loads import Loads
 from other_formats import OtherFormats
 from timing import HEADER, Result, medians
@@ -157,8 +158,7 @@ class Benchmark:
             yield Result(title, 1, medians({"skep": self.skep.query(ddl, sql), "DuckDB": with_duckdb(sql, source)}, self.slow_rounds))
 
     def start_up(self) -> Iterator[Result]:
-        # The package's own launcher would add Python's start to the binary's.
-        cli = next(file for file in TOOLS.parent.glob("lib/*/site-packages/duckdb_cli/**/duckdb") if file.is_file())
+        cli = duckdb_command()
         contenders = {
             "skep": lambda: output(self.skep.binary, "-e", "SELECT 1"),
             "DuckDB's command": lambda: output(cli, "-list", "-noheader", "-c", "SELECT 1"),
@@ -197,7 +197,11 @@ def main() -> None:
     binary, folder = arguments.skep.resolve(), arguments.folder.resolve()
     b, workload = Benchmark(Skep(binary, folder), arguments.rounds), Workload(binary, folder)
     others, loads = OtherFormats(b.skep, b.slow_rounds), Loads(b.skep, b.rounds)
+    jobs = Jobs(binary, folder, b.slow_rounds)
     timed: dict[str, Callable[[], Iterator[Result]]] = {
+        "jobs": lambda: jobs.of("jobs.jsonl", "Ten jobs with no DDL", 1.5),
+        "more_jobs": lambda: jobs.of("more-jobs.jsonl", "Twelve more jobs with no DDL", 1),
+        "small_jobs": jobs.small,
         "text": lambda: workload.on_text(b.slow_rounds),
         "parquet": lambda: workload.on_parquet(b.slow_rounds),
         "load": lambda: workload.load(b.slow_rounds),

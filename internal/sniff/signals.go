@@ -45,7 +45,7 @@ var signals = []signal{
 	{"another tag than the rows have", scores{title: 2, trailer: 2, header: -4}, when((*look).isTagged)},
 	{"a sentence, alone", scores{row: -3}, when((*look).isLoneSentence)},
 	{"a rule of dashes", scores{row: -8, header: -9}, when(func(r *look) bool { return isRule(r.cells) })},
-	{"one field, above a gap", scores{row: -3}, when(func(r *look) bool { return !r.isLast && r.width > 1 && r.filled == 1 && r.afterGap[r.at+1] })},
+	{"one field, above a gap", scores{row: -3}, when((*look).standsAboveGap)},
 	{"a gap above it", scores{header: 0.5, trailer: 1}, (*look).gapStrength},
 
 	// What it says of the rows. These may need the whole file.
@@ -184,6 +184,10 @@ func (r *look) gapStrength() float64 {
 		return 2
 	}
 	return 1
+}
+
+func (r *look) standsAboveGap() bool {
+	return !r.isLast && r.width > 1 && r.filled == 1 && r.afterGap[r.nextFilled(r.at+1)]
 }
 
 func (r *look) isLoneSentence() bool {

@@ -1,6 +1,7 @@
 package avro
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"fmt"
@@ -225,7 +226,33 @@ func (d *decoder) defaultOf(f field, t schema.Type) *schema.Vector {
 	if err != nil || own.problem != nil {
 		return nil
 	}
+	sortEntries(value)
 	return value
+}
+
+// sortEntries orders the entries of each map in a vector by key. The library encodes those of a default in a random order.
+func sortEntries(v *schema.Vector) {
+	for _, child := range v.Children {
+		sortEntries(child)
+	}
+	if v.Type.Kind != schema.Map {
+		return
+	}
+
+	keys := v.Children[0]
+	order := make([]int32, keys.Len())
+	for i := range order {
+		order[i] = int32(i)
+	}
+	for row := range v.Len() {
+		slices.SortFunc(order[v.Offsets[row]:v.Offsets[row+1]], func(a, b int32) int {
+			return bytes.Compare(keys.Bytes(int(a)), keys.Bytes(int(b)))
+		})
+	}
+	for i, child := range v.Children {
+		v.Children[i] = schema.NewVector(child.Type)
+		vec.AppendSelected(v.Children[i], child, order)
+	}
 }
 
 // compile returns the reader of a node as a type. Declared is its node in the table's schema, or nil.

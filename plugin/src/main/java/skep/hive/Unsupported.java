@@ -7,11 +7,12 @@ import java.util.List;
 final class Unsupported {
   /** Properties that are off if they are false. */
   private static final List<String> SWITCHES = Arrays.asList(
-      "skep.join.short.records", "skep.repair.cut.chars", "skep.escape.controls", "skep.trim", "skep.implied.decimals");
+      "skep.join.short.records", "skep.repair.cut.chars", "skep.escape.controls", "skep.trim", "skep.implied.decimals",
+      "skep.pad.short.records", "skep.keep.stray.quotes");
   /** Properties that are off if they are empty. */
   private static final List<String> OPTIONS = Arrays.asList(
       "skep.comment", "skep.record.match", "skep.header.match", "skep.footer.match", "skep.header.columns", "skep.compression",
-      "skep.null.formats", "skep.date.formats", "skep.number.format");
+      "skep.null.formats", "skep.date.formats", "skep.number.format", "skep.value.prefix", "skep.value.suffix");
 
   private Unsupported() {}
 

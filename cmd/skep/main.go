@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -29,14 +30,13 @@ type signalError struct{ syscall.Signal }
 
 func (signalError) Error() string { return "interrupted" }
 
-// heapFloor is never touched, and so takes no memory. It keeps Go from collecting a small heap hundreds of times a second.
-var heapFloor []byte
-
 func main() {
 	// A closed pipe must make Write return an error, and not kill the process halfway through a script.
 	// To ignore the signal would do that too, but the programs that a script starts would inherit it.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	heapFloor = make([]byte, 32<<20)
+	// This is never touched, and so takes no memory. It keeps Go from collecting a small heap hundreds of times a second.
+	heapFloor := make([]byte, 32<<20)
+	defer runtime.KeepAlive(heapFloor)
 	skep.RenameOptions(flagNames)
 	command := newCommand()
 	command.SetArgs(withTwoDashes(os.Args[1:]))

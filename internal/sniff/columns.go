@@ -7,9 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skep/skep/internal/diag/quote"
+	"github.com/skep/skep/internal/fileformat/datasource"
+
 	"github.com/skep/skep/internal/catalog/tabledef"
 	"github.com/skep/skep/internal/diag/option"
-	"github.com/skep/skep/internal/fileformat/datasource"
 	"github.com/skep/skep/internal/fileformat/text/record"
 	"github.com/skep/skep/internal/fileformat/text/serde"
 	"github.com/skep/skep/internal/value/charset"
@@ -223,11 +225,19 @@ func (g *Guess) chooseTypes(r *reading) (columns []*column) {
 
 // doubtProblems doubts a table that some records do not fit, unless a check is going to report those.
 func (g *Guess) doubtProblems(tally *datasource.Tally) {
-	if tally.First == nil || g.options.ForCheck {
+	if tally.First == nil {
 		return
 	}
+	canPad := tally.First.Kind == datasource.TooFewFields && g.dialect.field != "" && !g.dialect.padsShort
+	if g.options.ForCheck {
+		if canPad {
+			g.note("Some records have too few fields. If their last ones are just left out, give %s.", option.PadRows)
+		}
+		return
+	}
+
 	remedy := Remedy{When: fmt.Sprintf("%s with %s leaves such records out", option.Convert, option.MaxRejects)}
-	if tally.First.Kind == datasource.TooFewFields && g.dialect.field != "" && !g.dialect.padsShort {
+	if canPad {
 		remedy = give("if the last fields are just left out", option.PadRows, "")
 	}
 	tally.Cause = "" // its advice is for a DDL
@@ -333,7 +343,7 @@ func (g *Guess) findPadding(columns []*column, r *reading) {
 		}
 	}
 	if text != nil {
-		g.note("Spaces around values are kept in %s. To drop them, set %s.", listColumns(text), setting(tabledef.Trim, "true"))
+		g.note("Spaces around values are kept in %s. To drop them, call trim, or set %s in a DDL.", listColumns(text), setting(tabledef.Trim, "true"))
 	}
 }
 
@@ -374,6 +384,16 @@ func settle(columns []*column, k kind, given string) (open []*column) {
 		}
 	}
 	return open
+}
+
+// doubtDefiance doubts each column of a kind that cannot be read in the style that the user has given.
+func (g *Guess) doubtDefiance(columns []*column, k kind, topic Topic, given string) {
+	for _, c := range columns {
+		if style := c.choice().style; c.kind == k && given != "" && style != "" && style != given {
+			g.doubt(topic, Remedy{When: fmt.Sprintf("to read it as text, give %s %s", option.Types, asArgument(c.name+"=STRING"))},
+				"column %s is read with %s, since not all its values can be read with %s", c.name, quote.String(style), quote.String(given))
+		}
+	}
 }
 
 // prefer puts first the choice with a style, and reports whether there is one.

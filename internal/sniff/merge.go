@@ -7,11 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skep/skep/internal/fileformat/text"
+	"github.com/skep/skep/internal/fileformat/text/serde"
+
 	"github.com/skep/skep/internal/catalog/tabledef"
 	"github.com/skep/skep/internal/diag/quote"
 	"github.com/skep/skep/internal/fileformat"
 	"github.com/skep/skep/internal/fileformat/datasource"
-	"github.com/skep/skep/internal/fileformat/text/serde"
 	"github.com/skep/skep/internal/value/scalar"
 	"github.com/skep/skep/internal/value/vec"
 	"github.com/skep/skep/schema"
@@ -73,21 +75,63 @@ type merger struct {
 	*Table
 	first     *Guess
 	firstName string
-	positions map[string]int // of the columns, by name
+	positions map[identity]int // of the columns
+	// shared are the names that two fields of one header come to, as Margin and margin do.
+	shared map[string]bool
+	taken  map[string]bool // the names of the columns
+}
+
+// identity is what makes the columns of two files the same one.
+type identity struct {
+	name string
+	// spelling is what the name leaves out, where that counts.
+	spelling string
+	repeat   int
+}
+
+// identities returns those of a file's columns. Letter case and punctuation count only where a header needs them. A unit always does.
+func (m *merger) identities(g *Guess) []identity {
+	all, seen := make([]identity, len(g.Columns)), map[identity]int{}
+	for i, column := range g.Columns {
+		id := identity{name: column.Name}
+		if g.header != nil && text.ColumnName(g.header[i]) != "" {
+			if id.name, id.spelling = text.ColumnName(g.header[i]), trim(g.header[i]); !m.shared[id.name] {
+				id.spelling = currenciesIn(g.header[i:i+1]) + strings.Repeat("%", strings.Count(g.header[i], "%"))
+			}
+		}
+		all[i] = identity{id.name, id.spelling, seen[id]}
+		seen[id]++
+	}
+	return all
+}
+
+func (m *merger) findShared(header []string) {
+	seen := map[string]bool{}
+	for _, cell := range header {
+		name := text.ColumnName(cell)
+		if seen[name] {
+			m.shared[name] = true
+		}
+		seen[name] = true
+	}
 }
 
 // merge matches the columns of the files by name. A file with no bytes has no guess.
 func (o Options) merge(files []datasource.File, guesses []*Guess) *Table {
 	at := firstWithBytes(files)
-	m := &merger{Table: &Table{Guess: o.newGuess()}, first: guesses[at], firstName: files[at].Name, positions: map[string]int{}}
+	m := &merger{Table: &Table{Guess: o.newGuess()}, first: guesses[at], firstName: files[at].Name,
+		positions: map[identity]int{}, shared: map[string]bool{}, taken: map[string]bool{}}
 
 	var distinct []int
 	for i, g := range guesses {
 		if g != nil && (i == at || g != m.first) {
 			distinct = append(distinct, i)
-			m.addFindings(g, files[i].Name, len(files) > 1)
-			m.addColumns(g, files[i].Name)
+			m.findShared(g.header)
 		}
+	}
+	for _, i := range distinct {
+		m.addFindings(guesses[i], files[i].Name, len(files) > 1)
+		m.addColumns(guesses[i], files[i].Name)
 	}
 	m.finishColumns(len(distinct) > 1)
 
@@ -128,10 +172,10 @@ func (m *merger) addFindings(g *Guess, name string, isOneOfMany bool) {
 }
 
 func (m *merger) addColumns(g *Guess, name string) {
-	shared := 0
-	for _, column := range g.Columns {
-		if _, isKnown := m.positions[column.Name]; isKnown {
-			shared++
+	ids, known := m.identities(g), 0
+	for _, id := range ids {
+		if _, isKnown := m.positions[id]; isKnown {
+			known++
 		}
 	}
 	// Fields that have no names, or no delimiter, can only be matched by their place.
@@ -142,8 +186,12 @@ func (m *merger) addColumns(g *Guess, name string) {
 		m.shape = cmp.Or(m.shape, &shape{})
 		m.shape.merge(g.shape, true)
 		return
-	case isSame && g.shape == m.first.shape, byName && 2*shared >= min(len(g.Columns), len(m.Columns)):
-	case len(m.Doubts) < maxDoubts:
+	case isSame && g.shape == m.first.shape, byName && 2*known >= min(len(g.Columns), len(m.Columns)):
+	case len(m.Doubts) >= maxDoubts:
+	case (g.header == nil) != (m.first.header == nil) && g.shape == m.first.shape:
+		m.doubt(aboutColumns, Remedy{When: "read them apart"}, "only one of %s and %s has a header, so their columns are not matched",
+			quote.Visible(name), quote.Visible(m.firstName))
+	default:
 		m.doubt(aboutColumns, Remedy{When: "if it is of another kind, read it apart"}, "%s has other columns than %s, and they are matched by name",
 			quote.Visible(name), quote.Visible(m.firstName))
 	}
@@ -153,11 +201,14 @@ func (m *merger) addColumns(g *Guess, name string) {
 	}
 
 	for i, column := range g.Columns {
-		if _, isKnown := m.positions[column.Name]; !isKnown {
-			m.positions[column.Name] = len(m.Columns)
+		if _, isKnown := m.positions[ids[i]]; !isKnown {
+			for m.taken[column.Name] {
+				column.Name += fmt.Sprint("_", len(m.Columns)+1)
+			}
+			m.positions[ids[i]], m.taken[column.Name] = len(m.Columns), true
 			m.Columns, m.fields = append(m.Columns, column), append(m.fields, field{})
 		}
-		at := m.positions[column.Name]
+		at := m.positions[ids[i]]
 		m.fields[at] = m.fields[at].wider(g.fields[i])
 	}
 }
@@ -183,6 +234,7 @@ func (m *merger) finishColumns(hasSeveral bool) {
 func (m *merger) readingOf(g *Guess, name string) *Reading {
 	own := &Reading{Properties: maps.Clone(g.Properties)}
 	if m.shape != nil {
+		maps.DeleteFunc(own.Properties, func(key, _ string) bool { return strings.HasPrefix(key, tabledef.MappingPrefix) })
 		for key, value := range m.Properties {
 			if key == tabledef.Serde || key == tabledef.CaseInsensitiveKeys || strings.HasPrefix(key, tabledef.MappingPrefix) {
 				own.Properties[key] = value
@@ -192,12 +244,15 @@ func (m *merger) readingOf(g *Guess, name string) *Reading {
 	}
 
 	layout := &serde.Layout{Fields: len(g.Columns), FieldOf: slices.Repeat([]int{-1}, len(m.Columns))}
+	ids, renamed := m.identities(g), map[string]string{}
 	for i, column := range g.Columns {
-		at, isKnown := m.positions[column.Name]
+		at, isKnown := m.positions[ids[i]]
 		if !isKnown {
 			return own // a doubt stops the work
 		}
-		layout.FieldOf[at] = i
+		if layout.FieldOf[at] = i; m.Columns[at].Name != column.Name {
+			renamed[column.Name] = m.Columns[at].Name
+		}
 		if !vec.IsText(m.Columns[at].Type.Kind) || vec.IsText(column.Type.Kind) {
 			continue
 		}
@@ -207,8 +262,14 @@ func (m *merger) readingOf(g *Guess, name string) *Reading {
 		}
 	}
 
+	if len(renamed) > 0 {
+		own.Properties = withColumnsRenamed(own.Properties, renamed)
+		m.Unlike = append(m.Unlike, Doubt{File: name, Text: "its header has names that differ from another file's only in their signs " +
+			"or letter case; with no DDL they are told apart, so give none, or read the files apart"})
+	}
+
 	if at := slices.Index(layout.FieldOf, -1); at >= 0 && m.Partial == "" {
-		m.Partial = fmt.Sprintf("%s lacks the column %s, which is NULL in the files that do", quote.Visible(name), quote.Visible(m.Columns[at].Name))
+		m.Partial = fmt.Sprintf("%s lacks the column %s, so it is NULL in the rows of that file and of others like it", quote.Visible(name), quote.Visible(m.Columns[at].Name))
 	}
 	if !slices.Equal(layout.FieldOf, vec.Positions(len(g.Columns))) && g.dialect.field != "" {
 		own.Layout = layout
@@ -216,6 +277,17 @@ func (m *merger) readingOf(g *Guess, name string) *Reading {
 		m.Doubts = append(m.Doubts, Doubt{File: name, Text: "its fields have no delimiter, so no column can be added to them; read it apart"})
 	}
 	return own
+}
+
+func withColumnsRenamed(properties, names map[string]string) map[string]string {
+	renamed := map[string]string{}
+	for key, value := range properties {
+		if property, column, _ := tabledef.CutColumn(key); names[column] != "" {
+			key = tabledef.ForColumn(property, names[column])
+		}
+		renamed[key] = value
+	}
+	return renamed
 }
 
 // addProperties makes the DDL read one more file, or says why it cannot.

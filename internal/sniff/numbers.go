@@ -81,11 +81,22 @@ func hasSpaceBetweenDigits(value string) bool {
 func hasCodes(values []string) bool {
 	const minPhoneDigits = 9
 	hasFractions := strings.Contains(strings.Join(values, ""), ".")
-	return slices.ContainsFunc(values, func(value string) bool {
+	return hasDottedCodes(values) || slices.ContainsFunc(values, func(value string) bool {
 		digits := strings.TrimPrefix(value, "+")
 		isLong := len(digits) > maxDigits || (digits != value && len(digits) >= minPhoneDigits)
 		return strings.Trim(digits, "0123456789") == "" && ((len(digits) > 1 && digits[0] == '0') || (isLong && !hasFractions))
 	})
+}
+
+// hasDottedCodes reports whether values are like 001.1 and 250.00. Amounts that are padded with zeros all have as many decimals.
+func hasDottedCodes(values []string) bool {
+	scales, hasZeros := map[int]bool{}, false
+	for _, value := range values {
+		if whole, fraction, found := strings.Cut(value, "."); found && areDigits(whole+fraction) {
+			scales[len(fraction)], hasZeros = true, hasZeros || (len(whole) > 1 && whole[0] == '0')
+		}
+	}
+	return hasZeros && len(scales) > 1
 }
 
 // isGroupedCode reports whether values are codes that only look like grouped numbers, exponents or debits, as 192.168.100.200,
@@ -159,8 +170,13 @@ func (g *Guess) settleNumbers(columns []*column, l *layout) {
 			}
 		}
 	}
-	var codes, serials, exponents, grouped, debits []*column
+	g.doubtDefiance(columns, number, aboutDecimals, g.options.DecimalMark)
+
+	var codes, serials, exponents, grouped, debits, priced []*column
 	for i, c := range columns {
+		if c.kind == number && c.isTyped() && currenciesIn(c.examples) != "" {
+			priced = append(priced, c)
+		}
 		if c.kind == number && c.isTyped() && strings.Contains(strings.Join(c.examples, ""), "(") {
 			debits = append(debits, c)
 		}
@@ -190,6 +206,9 @@ func (g *Guess) settleNumbers(columns []*column, l *layout) {
 	}
 	if grouped != nil {
 		g.note("The mark before three digits is read as parting thousands in %s, since other columns have the other decimal mark.", listColumns(grouped))
+	}
+	if priced != nil {
+		g.note("The currency sign is dropped in %s.", listColumns(priced))
 	}
 	if debits != nil {
 		g.note("Numbers in parentheses are read as negative, in %s.", listColumns(debits))

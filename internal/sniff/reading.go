@@ -228,7 +228,7 @@ func (g *Guess) reportRecords(r *reading) {
 	g.reportQuotes(r)
 }
 
-// reportQuotes says the same of quotes and escapes.
+// reportQuotes says the same of quotes.
 func (g *Guess) reportQuotes(r *reading) {
 	if merged := r.survey.merged; merged.count > 0 {
 		g.doubt(aboutQuotes, give("if the quotes are data, such as inches or ditto marks", option.Quote, none),
@@ -242,12 +242,5 @@ func (g *Guess) reportQuotes(r *reading) {
 			"some values start with a quote that is not closed as CSV needs, so quotes are read as data")
 	} else if r.hasUnreadQuotes() && g.options.Quote == "" {
 		g.note(`Some values start with a quote, which is read as data. If it encloses them, give %s '"'.`, option.Quote)
-	}
-
-	if r.escapes == escapesControls {
-		g.note(`Backslashes are read as escapes, as in a database's dump: \t is a tab, \n a line break and \\ one backslash.`)
-	}
-	if r.mayHaveControls() {
-		g.doubt(aboutEscapes, give(`if \t and \n mean a tab and a line break`, option.Escapes, "dump"), "backslashes are read as data")
 	}
 }

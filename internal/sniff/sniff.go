@@ -163,6 +163,9 @@ func (g *Guess) surveyText(s *sample) (*datasource.Tally, error) {
 	}
 	g.add(r.findings)
 	g.reportRecords(r)
+	if err := g.reportEscapes(s, r); err != nil {
+		return nil, err
+	}
 	if r.comment != "" && g.options.Comment == "" {
 		if err := g.reportComments(s, r); err != nil {
 			return nil, err

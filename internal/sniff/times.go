@@ -183,6 +183,8 @@ func (g *Guess) settleTimes(columns []*column) {
 		g.doubt(aboutDates, give("if it is "+other.style, option.DateOrder, other.style),
 			"in column %s, %s is read %s", c.name, excerptOf(c.examples[0]), chosen.style)
 	}
+	g.doubtDefiance(columns, timestamp, aboutDates, g.options.DateOrder)
+
 	var shortYears, zones []*column
 	for _, c := range columns {
 		if c.kind != timestamp || !c.isTyped() {

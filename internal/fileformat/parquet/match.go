@@ -94,8 +94,7 @@ func (m matcher) match(field *parquet.Column, t schema.Type, isList bool) (r *re
 		if r.primitive, err = m.converterFor(field, t); err != nil {
 			return nil, err
 		}
-		_, foreign := foreignDecoder(field.Type())
-		r.hasOwnType = r.primitive.uncast == nil && foreign == nil && (t.Kind != schema.Timestamp || isLocalMicros(field.Type()))
+		r.hasOwnType = r.primitive.uncast == nil && isStoredAsIs(field.Type())
 		return r, nil
 	default:
 		return nil, fmt.Errorf("the file's field %s cannot be read as %s; correct the table's type", quote.Visible(field.Name()), quote.Visible(t.String()))

@@ -179,3 +179,36 @@ func TestInvalidPagesFallBackToTheValueReader(t *testing.T) {
 		}
 	}
 }
+
+// skep's writer makes none of these, so the test above cannot hold the bulk reader to them.
+func TestOtherWritersNumbersKeepTheirMeaning(t *testing.T) {
+	type row struct {
+		Unsigned32 uint32 `parquet:"u32"`
+		Unsigned64 uint64 `parquet:"u64"`
+		Decimal32  int32  `parquet:"d32,decimal(2:9)"`
+		Decimal64  int64  `parquet:"d64,decimal(2:18)"`
+		Millis     int64  `parquet:"ms,timestamp(millisecond:local)"`
+		Micros     int64  `parquet:"us,timestamp(microsecond:local)"`
+		Nanos      int64  `parquet:"ns,timestamp(nanosecond:local)"`
+	}
+	var file bytes.Buffer
+	check(t, parquet.Write(&file, []row{{3e9, 1<<64 - 1, -150, -1e17, 1e3, 1e6, 1e9}}))
+
+	decimal := func(precision, scale int) schema.Type {
+		return schema.Type{Kind: schema.Decimal, Precision: precision, Scale: scale}
+	}
+	moment := schema.Type{Kind: schema.Timestamp}
+	columns := []schema.Column{
+		{Name: "u32", Type: decimal(20, 0)}, {Name: "u64", Type: decimal(20, 0)}, {Name: "d32", Type: decimal(9, 2)}, {Name: "d64", Type: decimal(18, 2)},
+		{Name: "ms", Type: moment}, {Name: "us", Type: moment}, {Name: "ns", Type: moment},
+	}
+	const second = "1970-01-01 00:00:01"
+	for _, withoutBulk := range []bool{true, false} {
+		got, warning := read(t, file.Bytes(), columns, withoutBulk)
+		for i, want := range []string{"3000000000", "18446744073709551615", "-1.50", "-1000000000000000.00", second, second, second} {
+			if value := got.Vectors[i].Text(0); value != want || warning != "" {
+				t.Errorf("%s is %s, not %s, with withoutBulk %t. %s", columns[i].Name, value, want, withoutBulk, warning)
+			}
+		}
+	}
+}

@@ -184,10 +184,16 @@ func ticksPerSecond(unit format.TimeUnit) int64 {
 	return 1e6
 }
 
-// isLocalMicros reports whether timestamps are stored just as a vector holds them.
-func isLocalMicros(t parquet.Type) bool {
-	logical, isTimestamp := annotationOf(t).(*format.TimestampType)
-	return isTimestamp && !logical.IsAdjustedToUTC && ticksPerSecond(logical.Unit) == 1e6
+// isStoredAsIs reports whether a type's numbers or bytes mean the same in a vector.
+func isStoredAsIs(t parquet.Type) bool {
+	switch logical := annotationOf(t).(type) {
+	case *format.IntType:
+		return logical.IsSigned
+	case *format.TimestampType:
+		return !logical.IsAdjustedToUTC && ticksPerSecond(logical.Unit) == 1e6
+	}
+	_, foreign := foreignDecoder(t)
+	return foreign == nil
 }
 
 func (r timeRules) timestampDecoder(t *format.TimestampType) decoder {

@@ -55,9 +55,10 @@ func TestColumnsPrintAsTheirRowsDo(t *testing.T) {
 			}
 			for row := range batch.Len {
 				for _, v := range batch.Vectors {
-					if format == "csv" {
+					switch format {
+					case "csv":
 						want = append(p.appendCSV(want, v, row), ',')
-					} else if format == "hive" {
+					case "hive":
 						want = append(v.AppendText(want, row), '\t')
 					}
 				}

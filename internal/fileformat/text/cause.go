@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/skep/skep/internal/catalog/tabledef"
+	"github.com/skep/skep/internal/diag/option"
 	"github.com/skep/skep/internal/diag/quote"
 	"github.com/skep/skep/internal/fileformat/datasource"
 	"github.com/skep/skep/internal/value/scalar"
@@ -34,7 +35,7 @@ func (t diagnosis) likelyCause(f *findings, recordsIn []int64) string {
 	case t.isPackedValue(f):
 		return "it is not a packed number; if such bytes mean NULL, add them to '" + tabledef.NullFormats + "', and otherwise check the widths"
 	case !t.framing.Charset.IsEBCDIC() && looksLikeEBCDIC(f.firstRecord):
-		return "the text looks like EBCDIC; if it is, name its page, such as IBM037, in '" + tabledef.Encoding + "'"
+		return "the text looks like EBCDIC; if it is, name its page, such as IBM037, in " + t.charsetSetting()
 	case kind == datasource.BadBytes && t.splitsCharacter(f.firstRecord):
 		return "a field ends in the middle of a character; check " + tabledef.FieldWidths + " and " + tabledef.WidthUnit
 	case kind == datasource.BadQuotes:
@@ -111,9 +112,24 @@ func (t diagnosis) quoteCause(text []byte) string {
 func (t diagnosis) charsetCause(text []byte) string {
 	name := t.framing.Charset.Name()
 	if !t.framing.Charset.RecordsAreUTF8() && utf8.Valid(text) && bytes.IndexByte(text, 0) < 0 {
-		return fmt.Sprintf("the text looks like UTF-8, not %s; if it is, set '%s'='UTF-8'", name, tabledef.Encoding)
+		return fmt.Sprintf("the text looks like UTF-8, not %s; if it is, %s", name, t.setCharset("UTF-8"))
 	}
-	return fmt.Sprintf("the text is probably not %s; name its charset in '%s'", name, tabledef.Encoding)
+	return fmt.Sprintf("the text is probably not %s; name its charset in %s", name, t.charsetSetting())
+}
+
+// charsetSetting names the place for a charset. A guessed table has no DDL to edit.
+func (t *Format) charsetSetting() string {
+	if t.IsGuessed {
+		return option.Encoding.String()
+	}
+	return "'" + tabledef.Encoding + "'"
+}
+
+func (t *Format) setCharset(name string) string {
+	if t.IsGuessed {
+		return "give " + t.charsetSetting() + " " + name
+	}
+	return "set " + t.charsetSetting() + "='" + name + "'"
 }
 
 func (t diagnosis) delimiterCause(text []byte) string {

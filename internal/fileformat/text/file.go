@@ -182,7 +182,7 @@ func (t *Format) detectWrongCharset(head []byte) string {
 	default:
 		return ""
 	}
-	return fmt.Sprintf("the file looks like %s, not %s; if it is, set '%s'='%[1]s'", actual, cs.Name(), tabledef.Encoding)
+	return fmt.Sprintf("the file looks like %s, not %s; if it is, %s", actual, cs.Name(), t.setCharset(actual))
 }
 
 // unmarkedUTF16 returns the byte order of a text in which every other byte, and no other, is mostly NUL, or "".

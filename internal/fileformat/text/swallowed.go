@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/skep/skep/internal/catalog/tabledef"
 	"github.com/skep/skep/internal/fileformat/text/record"
 	"github.com/skep/skep/internal/value/scalar"
 )
@@ -78,9 +77,9 @@ func (t *Format) refuseWholeFile(skipped []byte, lostBreaks int) error {
 
 	switch {
 	case !cs.IsEBCDIC() && looksLikeEBCDIC(skipped) && isUnsplit:
-		return fmt.Errorf("it looks like EBCDIC; if it is, name its page, such as IBM037, in '%s'", tabledef.Encoding)
+		return fmt.Errorf("it looks like EBCDIC; if it is, name its page, such as IBM037, in %s", t.charsetSetting())
 	case isUnsplit && (!isValid || lostBreaks >= manyBreaks || (lostBreaks > 0 && t.hasFields())), bytes.Count(text, []byte{0}) > len(text)/4:
-		return fmt.Errorf("its text is probably not %s; name its charset in '%s'", cs.Name(), tabledef.Encoding)
+		return fmt.Errorf("its text is probably not %s; name its charset in %s", cs.Name(), t.charsetSetting())
 	case t.framing.Delimiter != nil && t.framing.Quoting == nil && hasInnerBreak(text):
 		return fmt.Errorf("it has several lines, so the record delimiter is probably not %s; correct LINES TERMINATED BY",
 			show(cs, t.framing.Terminator()))

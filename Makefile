@@ -61,7 +61,7 @@ test-race: test-tools
 	go test -race ./format ./internal/fileformat ./internal/fileformat/text ./internal/fileformat/text/record ./internal/fileformat/parquet \
 	  ./internal/fileformat/builtin ./internal/table/... ./internal/exec/engine ./internal/catalog/... ./internal/commit ./internal/session ./internal/fs/...
 	go test -race -run 'Parquet|Partition|Panic|Aggregat' ./acceptance
-	go test -race -run 'TestStories/(controls|convert_query)' ./cmd/skep
+	go test -race -run 'TestStories/(controls|convert_query|one_pass)' ./cmd/skep
 
 # Real servers, in a network namespace. It skips the tests that need no build tag, since test-unit has run them.
 test-system: $(JAR) $(VENV) $(SERVERS)

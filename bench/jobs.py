@@ -13,7 +13,7 @@ import duckdb
 import polars as pl
 from contenders import DUCKDB, TOOLS, discarding, duckdb_command, output
 from timing import Contender, Result, Rows, as_lines, medians
-from workload import SOURCE
+from workload import SOURCE, same_values
 
 
 @dataclass
@@ -77,7 +77,7 @@ class Jobs:
 
         engines = {"skep": with_skep, "DuckDB": with_duckdb} | ({"Polars": with_polars} if job.polars else {})
         outputs = {name: self.folder / name / job.out.split("/")[0] for name in engines} if job.out else None
-        seconds = medians({name: in_its_folder(name, run) for name, run in engines.items()}, self.rounds, outputs)
+        seconds = medians({name: in_its_folder(name, run) for name, run in engines.items()}, self.rounds, outputs, same_values)
         if job.out and any(fingerprint(self.folder / name / job.out) != fingerprint(self.folder / "skep" / job.out) for name in engines):
             raise SystemExit(f"the outputs of {job.name} differ")
         return Result(job.name, job.least, seconds, charted=False)

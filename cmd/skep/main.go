@@ -36,11 +36,12 @@ func main() {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	// This is never touched, and so takes no memory. It keeps Go from collecting a small heap hundreds of times a second.
 	heapFloor := make([]byte, 32<<20)
-	defer runtime.KeepAlive(heapFloor)
 	skep.RenameOptions(flagNames)
 	command := newCommand()
 	command.SetArgs(withTwoDashes(os.Args[1:]))
-	os.Exit(report(os.Stderr, command.ExecuteContext(untilSignalled())))
+	status := report(os.Stderr, command.ExecuteContext(untilSignalled()))
+	runtime.KeepAlive(heapFloor)
+	os.Exit(status)
 }
 
 // onInterrupt, if set, is called on Ctrl-C instead of cancelling the whole command.

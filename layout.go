@@ -20,8 +20,8 @@ type Layout struct {
 	SkipMatching string
 	// PadRows reads the last fields as NULL where a row leaves them out.
 	PadRows bool
-	// DateOrder is "day-first", "month-first" or "year-first", and DecimalMark is "." or ",". Each decides only for a
-	// column that can be read both ways.
+	// DateOrder is "day-first", "month-first" or "year-first", and DecimalMark is "." or ",". Each decides for a
+	// column that can be read both ways. A column that can only be read the other way is a doubt.
 	DateOrder, DecimalMark string
 	// Types has the types of some columns, such as "DECIMAL(12,2)", by their names.
 	Types map[string]string

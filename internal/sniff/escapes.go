@@ -4,10 +4,8 @@ import (
 	"bytes"
 	"regexp"
 
-	"github.com/skep/skep/internal/catalog/tabledef"
 	"github.com/skep/skep/internal/diag/option"
 	"github.com/skep/skep/internal/diag/wording"
-	"github.com/skep/skep/schema"
 )
 
 // reportEscapes says how backslashes are read, and doubts that where some speak against it.
@@ -31,13 +29,10 @@ func (g *Guess) reportEscapes(s *sample, r *reading) error {
 // findNeedlessEscapes finds the lines with a backslash that no writer would add: one after a drive, or before most letters.
 func (s *sample) findNeedlessEscapes(r *reading) (lines sightings, _ error) {
 	needless := regexp.MustCompile(`\b[A-Z]:\\\pL|(?:^|[^\\])(?:\\\\)*\\[^\P{L}nrN]`)
-	properties := tabledef.Merge(dialect{record: r.record}.properties(), map[string]string{tabledef.TakesRest: "true"})
-	_, err := s.scan(stringColumns(1), properties, scanning{visit: func(batch *schema.Batch) {
-		for row := range batch.Len {
-			if line := batch.Vectors[0].Bytes(row); bytes.IndexByte(line, '\\') >= 0 && needless.Match(line) {
-				lines.add(r.dialect, []string{string(line)})
-			}
+	err := s.scanLines(r.record, func(line []byte) {
+		if bytes.IndexByte(line, '\\') >= 0 && needless.Match(line) {
+			lines.add(r.dialect, []string{string(line)})
 		}
-	}})
+	})
 	return lines, err
 }

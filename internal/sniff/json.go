@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"math/bits"
-	"slices"
 	"strings"
 
 	"github.com/skep/skep/internal/catalog/tabledef"
@@ -186,9 +185,9 @@ func (n *keyNames) of(key string) string {
 
 func (n *keyNames) mappings() map[string]string {
 	all := map[string]string{}
-	for _, key := range slices.Sorted(maps.Keys(n.names)) {
-		if n.names[key] != key {
-			all[tabledef.MappingPrefix+n.names[key]] = key
+	for key, name := range n.names {
+		if name != key {
+			all[tabledef.MappingPrefix+name] = key
 		}
 	}
 	return all

@@ -94,10 +94,7 @@ func eachJSON(accepts func(text []byte) bool) cellTest {
 
 // startsWith accepts null, and the values that start with one of some bytes and pass another test, if there is one.
 func startsWith(starts string, next cellTest) cellTest {
-	var known [256]bool
-	for _, b := range []byte(starts + "n") {
-		known[b] = true
-	}
+	known := byteSet(starts + "n")
 	return func(data []byte, cells []record.Span, v *schema.Vector) bool {
 		for _, cell := range cells {
 			if cell.Start >= 0 && !known[data[cell.Start]] {

@@ -191,12 +191,16 @@ func plainDoubles(data []byte, cells []record.Span, v *schema.Vector) bool {
 	return true
 }
 
+func byteSet(members string) (set [256]bool) {
+	for _, b := range []byte(members) {
+		set[b] = true
+	}
+	return set
+}
+
 // formattedNumbers accepts only the signs and marks that some text has, so that a second currency is a surprise.
 func formattedNumbers(seen string, t schema.Type) cellTest {
-	var known [256]bool
-	for _, b := range []byte(seen + "-0123456789") {
-		known[b] = true
-	}
+	known := byteSet(seen + "-0123456789")
 	return eachValue(func(text []byte) bool {
 		digits := 0
 		for _, b := range text {

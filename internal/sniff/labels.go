@@ -99,9 +99,11 @@ func (l *layout) bottoms() []edge {
 
 // labelTop sets the header, and the start of the rows.
 func (f *findings) labelTop(l *layout) {
-	edges := l.tops(0)
+	var edges []edge
 	if lines := f.options.HeaderLines; lines != nil {
 		edges = l.topsWithin(*lines)
+	} else {
+		edges = l.tops(0)
 	}
 	best, rival := l.choose(edges)
 	if l.start, l.header = best.at, l.commented; best.header >= 0 {

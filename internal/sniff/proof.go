@@ -157,9 +157,7 @@ func newRecordTest(s *sample, r *reading, t table) (_ *recordTest, err error) {
 
 	field, _ := s.charset.EncodeProperty(t.field)
 	terminator, _ := s.charset.EncodeProperty(t.record)
-	for _, b := range slices.Concat(field, []byte(t.quote+" \t")) {
-		test.isBlank[b] = true
-	}
+	test.isBlank = byteSet(string(field) + t.quote + " \t")
 	for _, delimiter := range [][]byte{field, terminator, []byte("\n"), []byte("\r")} {
 		if len(delimiter) > 0 && s.options.Quote == "" {
 			test.isEdge[delimiter[len(delimiter)-1]] = true

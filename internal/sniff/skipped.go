@@ -6,11 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skep/skep/internal/catalog/tabledef"
 	"github.com/skep/skep/internal/diag/option"
 	"github.com/skep/skep/internal/diag/quote"
 	"github.com/skep/skep/internal/diag/wording"
-	"github.com/skep/skep/schema"
 )
 
 // sightings counts the records of some kind, and keeps the first for a message.
@@ -41,31 +39,27 @@ func (s *sample) readComments(r *reading) (*skippedLines, error) {
 		return nil, err
 	}
 	lines, atTop, quoted := &skippedLines{}, true, maps.Clone(r.survey.quotedHashes)
-	properties := tabledef.Merge(dialect{record: r.record}.properties(), map[string]string{tabledef.TakesRest: "true"})
-	_, err = s.scan(stringColumns(1), properties, scanning{visit: func(batch *schema.Batch) {
-		for row := range batch.Len {
-			line := batch.Vectors[0].Bytes(row)
-			if !bytes.HasPrefix(line, []byte(commentStart)) {
-				atTop = atTop && len(line) == 0
-				continue
-			}
-			if start := r.beforeQuote(string(line)); quoted[start] > 0 {
-				quoted[start]--
-				continue
-			}
-			lines.count++
-			if bytes.HasPrefix(line, []byte(fieldsDirective)) {
-				if list := strings.Join(strings.Fields(string(line[len(fieldsDirective):])), " "); len(lines.directives) < 2 {
-					lines.directives = union(lines.directives, []string{list})
-				}
-				continue
-			}
-			encoded, _ := s.charset.AppendEncoded(nil, line) // it was decoded from the charset
-			if !atTop || r.start == 0 {
-				lines.add(r, format.Fields(encoded), atTop)
-			}
+	err = s.scanLines(r.record, func(line []byte) {
+		if !bytes.HasPrefix(line, []byte(commentStart)) {
+			atTop = atTop && len(line) == 0
+			return
 		}
-	}})
+		if start := r.beforeQuote(string(line)); quoted[start] > 0 {
+			quoted[start]--
+			return
+		}
+		lines.count++
+		if bytes.HasPrefix(line, []byte(fieldsDirective)) {
+			if list := strings.Join(strings.Fields(string(line[len(fieldsDirective):])), " "); len(lines.directives) < 2 {
+				lines.directives = union(lines.directives, []string{list})
+			}
+			return
+		}
+		encoded, _ := s.charset.AppendEncoded(nil, line) // it was decoded from the charset
+		if !atTop || r.start == 0 {
+			lines.add(r, format.Fields(encoded), atTop)
+		}
+	})
 	return lines, err
 }
 

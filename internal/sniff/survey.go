@@ -44,6 +44,17 @@ func (s *sample) open(columns []schema.Column, properties map[string]string) (*t
 	return format, []datasource.File{{Open: src.open}}, nil
 }
 
+// scanLines shows each record of that text whole, whatever quotes or escapes it has.
+func (s *sample) scanLines(recordDelimiter string, visit func(line []byte)) error {
+	properties := tabledef.Merge(dialect{record: recordDelimiter}.properties(), map[string]string{tabledef.TakesRest: "true"})
+	_, err := s.scan(stringColumns(1), properties, scanning{visit: func(batch *schema.Batch) {
+		for row := range batch.Len {
+			visit(batch.Vectors[0].Bytes(row))
+		}
+	}})
+	return err
+}
+
 // scan reads that text in order, with the real reader.
 func (s *sample) scan(columns []schema.Column, properties map[string]string, how scanning) (*datasource.Tally, error) {
 	format, files, err := s.open(columns, properties)

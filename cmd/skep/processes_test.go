@@ -204,7 +204,7 @@ func TestThousandsOfPartitionsWithFewOpenFiles(t *testing.T) {
 	t.Parallel()
 	for _, storage := range []string{"", "STORED AS PARQUET"} {
 		dir := t.TempDir()
-		command := exec.CommandContext(t.Context(), "sh", "-c", `ulimit -n 256 && exec skep --warehouse "$0" -e "$1"`,
+		command := exec.CommandContext(t.Context(), "sh", "-c", `ulimit -n 100 && exec skep --warehouse "$0" -e "$1"`,
 			dir, spreadOver(t, 2000, 200_000, storage)+"; SELECT count(*), count(DISTINCT k) FROM t")
 		if output, err := command.CombinedOutput(); err != nil || string(output) != "200000\t2000\n" {
 			t.Errorf("%s gave %v and %q", storage, err, output)

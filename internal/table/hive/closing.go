@@ -3,6 +3,8 @@ package hive
 import (
 	"cmp"
 	"slices"
+	"sync"
+	"syscall"
 
 	"github.com/skep/skep/internal/diag/panics"
 	"github.com/skep/skep/internal/fileformat/datasource"
@@ -11,7 +13,16 @@ import (
 
 // Among many partitions, files are ended in the background, and synced in groups. Those that are synced together share the
 // writes to their directory and the flush of the disk, which makes each several times cheaper.
-const maxEncoding, syncedTogether = 4, 128
+const maxEncoding, maxSyncedTogether = 4, 128
+
+// syncedTogether is the size of a group. Two groups are open at once, and take at most a quarter of the files that the process may open.
+var syncedTogether = sync.OnceValue(func() int {
+	var limit syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
+		return 1
+	}
+	return int(min(max(limit.Cur/8, 1), maxSyncedTogether))
+})
 
 // closingFiles are those that have had their last rows.
 type closingFiles struct {
@@ -52,9 +63,9 @@ func (s *sink) closeFile(out *output) error {
 	switch {
 	case len(s.outputs) <= maxOpenFiles || s.env.Threads == 1 || storage.IsRemote(out.dir):
 		return s.awaitClosed()
-	case len(all.files)%syncedTogether == 0:
+	case len(all.files)%syncedTogether() == 0:
 		all.release()
-		return s.awaitOldest(len(all.files) - syncedTogether)
+		return s.awaitOldest(len(all.files) - syncedTogether())
 	}
 	return nil
 }

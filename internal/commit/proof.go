@@ -46,6 +46,9 @@ func (f *summedFile) Write(p []byte) (int, error) {
 	return f.WriteCloser.Write(p)
 }
 
+// BeginSync implements [storage.SyncBeginner].
+func (f *summedFile) BeginSync() { storage.BeginSync(f.WriteCloser) }
+
 // holdsSum reports whether a location exists and, unless want is empty, is a file with that sum.
 func holdsSum(ctx context.Context, store storage.Store, location, want string) (bool, error) {
 	entry, err := store.Stat(ctx, location)

@@ -197,9 +197,10 @@ func (g *Guess) findColumns(s *sample, r *reading) ([]*column, *datasource.Tally
 func (g *Guess) chooseTypes(r *reading) (columns []*column) {
 	hasNulls := r.survey.sum(func(p *profile) int64 { return p.nulls }) > 0
 	names := columnNames(r.header, r.width)
+	given := g.options.givenTypes(r.header, names)
 	for i, name := range names {
 		c := newColumn(name, r.survey.columns[i], r.kinds[i])
-		if t, isGiven := g.options.types[name]; isGiven {
+		if t, isGiven := given[i]; isGiven {
 			c = c.withType(t)
 		} else if c.isTyped() && c.empties > 0 && r.quote != "" && r.escapes == noEscapes && hasNulls {
 			c.keepAsText() // where an empty field is NULL, "" is a value that only text can hold

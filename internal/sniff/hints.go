@@ -118,7 +118,7 @@ func NewOptions(h Hints) (o Options, err error) {
 	}
 	o.types = map[string]schema.Type{}
 	for column, name := range h.Types {
-		if o.types[text.ColumnName(column)], err = hiveql.ParseType(name); err != nil {
+		if o.types[trim(column)], err = hiveql.ParseType(name); err != nil {
 			return o, hintErrorf(option.Types, "%s is no type, such as STRING, DOUBLE or DECIMAL(12,2)", quote.Excerpt(name))
 		}
 	}
@@ -201,14 +201,35 @@ func (h *Hints) impose(d dialect) dialect {
 	return d
 }
 
+// typedColumn returns the column that a hint means, or -1. The header's spelling comes first, since it alone tells Margin
+// from Margin % wherever they stand.
+func typedColumn(given string, header, names []string) (at int, isSpelled bool) {
+	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
+		if at = slices.IndexFunc(header, func(cell string) bool { return same(trim(cell), given) }); at >= 0 {
+			return at, true
+		}
+	}
+	return slices.IndexFunc(names, func(name string) bool { return text.ColumnName(name) == text.ColumnName(given) }), false
+}
+
+// givenTypes returns the types that the hints give to columns, by their places.
+func (o *Options) givenTypes(header, names []string) map[int]schema.Type {
+	types := map[int]schema.Type{}
+	for _, given := range slices.Sorted(maps.Keys(o.types)) {
+		at, _ := typedColumn(given, header, names)
+		types[at] = o.types[given]
+	}
+	return types
+}
+
 // checkTypes refuses a type for a column that the files lack.
 func (o *Options) checkTypes(columns []schema.Column) error {
 	var names []string
 	for _, column := range columns {
 		names = append(names, text.ColumnName(column.Name))
 	}
-	for _, name := range slices.Sorted(maps.Keys(o.types)) {
-		if !slices.Contains(names, name) {
+	for _, given := range slices.Sorted(maps.Keys(o.types)) {
+		if name := text.ColumnName(given); !slices.Contains(names, name) {
 			return hintErrorf(option.Types, "there is no column %s%s", quote.Excerpt(name),
 				cmp.Or(wording.Suggest(name, names), fmt.Sprintf("; %s lists them", option.Sniff)))
 		}

@@ -12,7 +12,6 @@ import (
 	"github.com/skep/skep/internal/diag/quote"
 	"github.com/skep/skep/internal/diag/wording"
 	"github.com/skep/skep/internal/fileformat/datasource"
-	"github.com/skep/skep/internal/fileformat/text"
 	"github.com/skep/skep/internal/value/jsonscan"
 	"github.com/skep/skep/internal/value/scalar"
 	"github.com/skep/skep/schema"
@@ -132,7 +131,7 @@ func (g *Guess) describeJSON() *judge {
 		column := schema.Column{Name: names.of(member.key)}
 		var own *judge
 		column.Type, own = member.describe(names)
-		if t, isGiven := g.options.types[text.ColumnName(column.Name)]; isGiven {
+		if t, isGiven := g.options.givenTypes(nil, []string{column.Name})[0]; isGiven {
 			column.Type, own = t, nil
 		} else if bits.OnesCount8(member.kinds) > 1 {
 			g.note("The key %s has values of several kinds, so it is a STRING.", quote.Excerpt(member.key))

@@ -11,6 +11,7 @@ import (
 	"github.com/skep/skep/internal/fileformat/text/serde"
 
 	"github.com/skep/skep/internal/catalog/tabledef"
+	"github.com/skep/skep/internal/diag/option"
 	"github.com/skep/skep/internal/diag/quote"
 	"github.com/skep/skep/internal/fileformat"
 	"github.com/skep/skep/internal/fileformat/datasource"
@@ -263,6 +264,7 @@ func (m *merger) readingOf(g *Guess, name string) *Reading {
 	}
 
 	if len(renamed) > 0 {
+		m.doubtGivenTypes(g, renamed, name)
 		own.Properties = withColumnsRenamed(own.Properties, renamed)
 		m.Unlike = append(m.Unlike, Doubt{File: name, Text: "its header has names that differ from another file's only in their signs " +
 			"or letter case; with no DDL they are told apart, so give none, or read the files apart"})
@@ -277,6 +279,18 @@ func (m *merger) readingOf(g *Guess, name string) *Reading {
 		m.Doubts = append(m.Doubts, Doubt{File: name, Text: "its fields have no delimiter, so no column can be added to them; read it apart"})
 	}
 	return own
+}
+
+// doubtGivenTypes refuses a type for a name that means one column in the table, and another in a file.
+func (m *merger) doubtGivenTypes(g *Guess, renamed map[string]string, file string) {
+	for _, given := range slices.Sorted(maps.Keys(g.options.types)) {
+		_, isSpelled := typedColumn(given, g.header, nil)
+		name := text.ColumnName(given)
+		if !isSpelled && (renamed[name] != "" || slices.Contains(slices.Collect(maps.Values(renamed)), name)) {
+			m.Doubts = append(m.Doubts, Doubt{File: file, Text: fmt.Sprintf("%s is another column here than in %s; give %s the name as the header spells it",
+				name, quote.Visible(m.firstName), option.Types)})
+		}
+	}
 }
 
 func withColumnsRenamed(properties, names map[string]string) map[string]string {

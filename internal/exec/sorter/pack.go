@@ -3,6 +3,7 @@ package sorter
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/skep/skep/internal/value/scalar"
@@ -10,11 +11,12 @@ import (
 	"github.com/skep/skep/schema"
 )
 
-// block is the rows of one batch. A row has a bit for each column's NULL, a field of a fixed width for each column, and then
-// the bytes of its texts. The field of a text is its length.
+// block is the rows of one batch. A row has a bit for each column's NULL, its fields, and then the bytes of its texts.
+// A field is a signed number: a value, half of a long decimal, or the length of a text.
 type block struct {
 	data   []byte
 	starts []int // of each row, and then the end
+	widths []int // of the fields, in bytes
 	// nested has the vectors of the arrays, maps and structs, by column. It is nil if there are none.
 	nested []*schema.Vector
 }
@@ -32,60 +34,104 @@ func (b *block) size() int {
 // packer turns batches into blocks, and back.
 type packer struct {
 	columns []schema.Column
-	cursors []int // where each row's next text is
+	widths  []int     // the most that each field has needed; blocks share it, so it is never changed in place
+	fields  [][]int64 // of the batch that is being packed
+	scratch [][]int64 // for the fields that are no vector's own integers
+
 	fetched block // the rows that are being unpacked
+	cursors []int // where each one's next text is
 }
 
-// slack follows the rows, so that a short text can be copied in whole words.
+// slack follows the rows, so that a field or a short text can be copied in whole words.
 const slack = 2 * vec.ShortBytes
 
-func widthOf(t schema.Type) int {
-	switch {
-	case vec.IsComposite(t.Kind):
-		return 0
-	case t.Kind == schema.Decimal && t.Precision > scalar.Int64Digits:
-		return 16
-	case vec.HoldsBytes(t.Kind), t.Kind == schema.Date, t.Kind == schema.Boolean, vec.IsInteger(t.Kind) && t.Kind != schema.BigInt:
-		return 4
-	}
-	return 8
+func isLongDecimal(t schema.Type) bool {
+	return t.Kind == schema.Decimal && t.Precision > scalar.Int64Digits
 }
 
 func (p *packer) nullBytes() int { return (len(p.columns) + 7) / 8 }
 
-func (p *packer) fixedBytes() int {
+func (p *packer) fixedBytes(widths []int) int {
 	size := p.nullBytes()
-	for _, column := range p.columns {
-		size += widthOf(column.Type)
+	for _, width := range widths {
+		size += width
 	}
 	return size
 }
 
-// startCursors sets each row's cursor to the end of its fields.
-func (p *packer) startCursors(starts []int) []int {
-	fixed := p.fixedBytes()
-	p.cursors = append(p.cursors[:0], starts...)
-	for row := range p.cursors {
-		p.cursors[row] += fixed
+// spare returns the memory for some values of a field.
+func (p *packer) spare(field, rows int) []int64 {
+	p.scratch = append(p.scratch, make([][]int64, max(field+1-len(p.scratch), 0))...)
+	p.scratch[field] = slices.Grow(p.scratch[field][:0], rows)[:rows]
+	return p.scratch[field]
+}
+
+func (p *packer) addFields(v *schema.Vector, rows int) {
+	newField := func() []int64 {
+		p.fields = append(p.fields, p.spare(len(p.fields), rows))
+		return p.fields[len(p.fields)-1]
 	}
-	return p.cursors
+
+	switch kind := v.Type.Kind; {
+	case vec.IsComposite(kind):
+	case vec.HoldsBytes(kind):
+		lengths := newField()
+		for row := range lengths {
+			lengths[row] = int64(v.Offsets[row+1] - v.Offsets[row])
+		}
+	case vec.IsFloat(kind):
+		words := newField()
+		for row := range words {
+			words[row] = int64(math.Float64bits(v.Floats[row]))
+		}
+	case kind == schema.Decimal:
+		lows := newField()
+		for row := range lows {
+			lows[row] = int64(v.Decimals[row].Lo)
+		}
+		if isLongDecimal(v.Type) {
+			highs := newField()
+			for row := range highs {
+				highs[row] = v.Decimals[row].Hi
+			}
+		}
+	default:
+		p.fields = append(p.fields, v.Ints[:rows])
+	}
+}
+
+// widen makes each field as wide as the batch's values need. Widths double, so that they seldom change.
+func (p *packer) widen() {
+	widths := make([]int, len(p.fields))
+	copy(widths, p.widths)
+	for i, values := range p.fields {
+		var magnitudes int64
+		for _, n := range values {
+			magnitudes |= n ^ n>>63
+		}
+		widths[i] = max(widths[i], 1<<bits.Len(uint(bits.Len64(uint64(magnitudes))/8)))
+	}
+	if !slices.Equal(widths, p.widths) {
+		p.widths = widths
+	}
 }
 
 func (p *packer) pack(batch *schema.Batch) block {
-	vectors, b := batch.Vectors[:len(p.columns)], block{starts: make([]int, batch.Len+1)}
-	fixed := p.fixedBytes()
-	for row := range b.starts {
-		b.starts[row] = row * fixed
-	}
+	vectors := batch.Vectors[:len(p.columns)]
+	p.fields = p.fields[:0]
 	for _, v := range vectors {
-		for row := 0; row < len(b.starts) && vec.HoldsBytes(v.Type.Kind); row++ {
-			b.starts[row] += v.Offsets[row] - v.Offsets[0]
-		}
+		p.addFields(v, batch.Len)
 	}
-	b.data = make([]byte, b.starts[batch.Len], b.starts[batch.Len]+slack)
+	p.widen()
 
-	starts := b.starts[:batch.Len]
-	cursors, field := p.startCursors(starts), p.nullBytes()
+	b := layOut(vectors, batch.Len, p.fixedBytes(p.widths))
+	b.widths = p.widths
+	starts, at := b.starts[:batch.Len], p.nullBytes()
+	for i, values := range p.fields {
+		putField(b.data[at:cap(b.data)], b.widths[i], starts, values)
+		at += b.widths[i]
+	}
+
 	for i, v := range vectors {
 		for row := 0; row < batch.Len && (row > 0 || vec.AnyNull(v.Nulls)); row++ {
 			b.data[starts[row]+i/8] |= byte(scalar.Bit(v.Nulls[row])) << (i % 8)
@@ -94,41 +140,38 @@ func (p *packer) pack(batch *schema.Batch) block {
 			b.nested = append(b.nested, make([]*schema.Vector, i+1-len(b.nested))...)
 			b.nested[i] = schema.NewVector(v.Type)
 			vec.AppendRange(b.nested[i], v, 0, batch.Len)
-		} else {
-			packColumn(b.data, field, starts, cursors, v)
 		}
-		field += widthOf(v.Type)
 	}
 	return b
 }
 
-func packColumn(data []byte, field int, starts, cursors []int, v *schema.Vector) {
-	order, fields := binary.LittleEndian, data[field:]
-	switch kind, width := v.Type.Kind, widthOf(v.Type); {
-	case vec.HoldsBytes(kind):
-		for row, start := range starts {
-			text := v.Data[v.Offsets[row]:v.Offsets[row+1]]
-			order.PutUint32(fields[start:], uint32(len(text)))
-			cursors[row] += copy(data[cursors[row]:], text)
+// layOut returns a block whose rows have their texts, after some bytes of zeros.
+func layOut(vectors []*schema.Vector, rows, fixed int) block {
+	var texts []*schema.Vector
+	size := rows * fixed
+	for _, v := range vectors {
+		if vec.HoldsBytes(v.Type.Kind) {
+			texts, size = append(texts, v), size+v.Offsets[rows]-v.Offsets[0]
 		}
-	case vec.IsFloat(kind):
-		for row, start := range starts {
-			order.PutUint64(fields[start:], math.Float64bits(v.Floats[row]))
+	}
+
+	data, starts := make([]byte, 0, size+slack), make([]int, rows+1)
+	for row := range rows {
+		*(*[slack]byte)(data[len(data) : len(data)+slack]) = [slack]byte{} // what the copy of the last text overran
+		data = data[:len(data)+fixed]
+		for _, v := range texts {
+			data = vec.AppendShort(data, v.Data[v.Offsets[row]:v.Offsets[row+1]])
 		}
-	case kind == schema.Decimal:
-		for row, start := range starts {
-			if order.PutUint64(fields[start:], v.Decimals[row].Lo); width == 16 {
-				order.PutUint64(fields[start+8:], uint64(v.Decimals[row].Hi))
-			}
-		}
-	case width == 4:
-		for row, start := range starts {
-			order.PutUint32(fields[start:], uint32(v.Ints[row]))
-		}
-	default:
-		for row, start := range starts {
-			order.PutUint64(fields[start:], uint64(v.Ints[row]))
-		}
+		starts[row+1] = len(data)
+	}
+	return block{data: data, starts: starts}
+}
+
+func putField(data []byte, width int, starts []int, values []int64) {
+	mask := uint64(math.MaxUint64) >> (64 - 8*width)
+	for row, start := range starts {
+		word := data[start : start+8]
+		binary.LittleEndian.PutUint64(word, binary.LittleEndian.Uint64(word)|uint64(values[row])&mask)
 	}
 }
 
@@ -156,13 +199,44 @@ func (p *packer) fetch(blocks []block, ids []int32) (starts []int) {
 	return f.starts
 }
 
-// unpack makes a batch hold the rows with some ids, or the first of them if they are long.
+// unpack makes a batch hold the rows with some ids, or the first of them if they are long. Their widths must be the same.
 func (p *packer) unpack(batch *schema.Batch, blocks []block, ids []int32) {
 	starts := p.fetch(blocks, ids)
-	data, cursors, field := p.fetched.data, p.startCursors(starts), p.nullBytes()
+	p.unpackFields(batch, p.fetched.data, starts, blocks[ids[0]>>rowBits].widths)
+	for i, v := range batch.Vectors {
+		for row := 0; row < batch.Len && vec.IsComposite(v.Type.Kind); row++ {
+			vec.AppendFrom(v, blocks[ids[row]>>rowBits].nested[i], int(ids[row]&rowMask))
+		}
+	}
+}
 
-	var anyNull byte
+// repack gives the latest widths to a block, if it has earlier ones.
+func (p *packer) repack(b *block, batch *schema.Batch) {
+	if slices.Equal(b.widths, p.widths) {
+		return
+	}
+	p.unpackFields(batch, b.data, b.starts[:len(b.starts)-1], b.widths)
+	for i, v := range b.nested {
+		if v != nil {
+			vec.AppendRange(batch.Vectors[i], v, 0, batch.Len)
+		}
+	}
+	*b = p.pack(batch)
+}
+
+// unpackFields fills the columns of a batch, but for its arrays, maps and structs.
+func (p *packer) unpackFields(batch *schema.Batch, data []byte, starts, widths []int) {
 	batch.Reset()
+	batch.Len = len(starts)
+
+	fixed := p.fixedBytes(widths)
+	p.cursors = append(p.cursors[:0], starts...)
+	for row := range p.cursors {
+		p.cursors[row] += fixed
+	}
+
+	fields := fieldReader{data: data[p.nullBytes():cap(data)], starts: starts, widths: widths}
+	var anyNull byte
 	for i, v := range batch.Vectors {
 		if i%8 == 0 {
 			anyNull = 0
@@ -171,9 +245,6 @@ func (p *packer) unpack(batch *schema.Batch, blocks []block, ids []int32) {
 			}
 		}
 		if vec.IsComposite(v.Type.Kind) {
-			for _, id := range ids[:len(starts)] {
-				vec.AppendFrom(v, blocks[id>>rowBits].nested[i], int(id&rowMask))
-			}
 			continue
 		}
 
@@ -182,45 +253,53 @@ func (p *packer) unpack(batch *schema.Batch, blocks []block, ids []int32) {
 		for row := 0; row < len(starts) && anyNull>>(i%8)&1 == 1; row++ {
 			nulls[row] = data[starts[row]+i/8]>>(i%8)&1 == 1
 		}
-		unpackColumn(v, data, field, starts, cursors)
-		field += widthOf(v.Type)
+		p.unpackColumn(v, data, &fields)
 	}
-	batch.Len = len(starts)
 }
 
-func unpackColumn(v *schema.Vector, data []byte, field int, starts, cursors []int) {
-	order, fields := binary.LittleEndian, data[field:]
-	switch kind, width := v.Type.Kind, widthOf(v.Type); {
+// fieldReader goes through the fields of some rows.
+type fieldReader struct {
+	data           []byte // from the next field of a row that starts at 0
+	starts, widths []int
+}
+
+func (r *fieldReader) next(values []int64) []int64 {
+	data, unused := r.data, uint(64-8*r.widths[0])&63
+	for row, start := range r.starts {
+		values[row] = int64(binary.LittleEndian.Uint64(data[start:start+8])) << unused >> unused
+	}
+	r.data, r.widths = data[r.widths[0]:], r.widths[1:]
+	return values
+}
+
+func (p *packer) unpackColumn(v *schema.Vector, data []byte, fields *fieldReader) {
+	rows := len(fields.starts)
+	switch kind, spare := v.Type.Kind, p.spare(0, rows); {
 	case vec.HoldsBytes(kind):
-		texts, ends := v.Data, vec.Extend(&v.Offsets, len(starts))
-		for row, start := range starts {
+		texts, ends, cursors := v.Data, vec.Extend(&v.Offsets, rows), p.cursors
+		for row, length := range fields.next(spare) {
 			from := cursors[row]
-			cursors[row] += int(order.Uint32(fields[start:]))
+			cursors[row] += int(length)
 			texts = vec.AppendShort(texts, data[from:cursors[row]])
 			ends[row] = len(texts)
 		}
 		v.Data = texts
 	case vec.IsFloat(kind):
-		values := vec.Extend(&v.Floats, len(starts))
-		for row, start := range starts {
-			values[row] = math.Float64frombits(order.Uint64(fields[start:]))
+		values := vec.Extend(&v.Floats, rows)
+		for row, word := range fields.next(spare) {
+			values[row] = math.Float64frombits(uint64(word))
 		}
 	case kind == schema.Decimal:
-		values := vec.Extend(&v.Decimals, len(starts))
-		for row, start := range starts {
-			if values[row] = schema.Int128(scalar.Widen(int64(order.Uint64(fields[start:])))); width == 16 {
-				values[row].Hi = int64(order.Uint64(fields[start+8:]))
+		values := vec.Extend(&v.Decimals, rows)
+		for row, low := range fields.next(spare) {
+			values[row] = schema.Int128(scalar.Widen(low))
+		}
+		if isLongDecimal(v.Type) {
+			for row, high := range fields.next(spare) {
+				values[row].Hi = high
 			}
 		}
-	case width == 4:
-		values := vec.Extend(&v.Ints, len(starts))
-		for row, start := range starts {
-			values[row] = int64(int32(order.Uint32(fields[start:])))
-		}
 	default:
-		values := vec.Extend(&v.Ints, len(starts))
-		for row, start := range starts {
-			values[row] = int64(order.Uint64(fields[start:]))
-		}
+		fields.next(vec.Extend(&v.Ints, rows))
 	}
 }

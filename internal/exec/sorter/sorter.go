@@ -70,6 +70,10 @@ func (s *Sorter) Sorted() iter.Seq[*schema.Batch] {
 		o.start(s.blocks)
 
 		batches := [2]*schema.Batch{schema.NewBatch(s.columns), schema.NewBatch(s.columns)}
+		for i := range s.blocks {
+			s.repack(&s.blocks[i], batches[0])
+		}
+
 		o.onSettled = func(end int) {
 			for ; !o.isStopped && sent < end && (end-sent >= vec.BatchRows || end == len(o.ids)); sent += batches[1].Len {
 				s.unpack(batches[0], s.blocks, o.ids[sent:min(sent+vec.BatchRows, end)])

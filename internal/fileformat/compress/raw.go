@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	lzo "github.com/anchore/go-lzo"
+	"github.com/golang/snappy"
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
@@ -93,8 +94,8 @@ func appendAll(dst []byte, r io.Reader, limit int) ([]byte, error) {
 }
 
 func appendSnappy(dst, block []byte) []byte {
-	dst = slices.Grow(dst, s2.MaxEncodedLen(len(block)))
-	return dst[:len(dst)+len(s2.EncodeSnappy(dst[len(dst):cap(dst)], block))]
+	dst = slices.Grow(dst, snappy.MaxEncodedLen(len(block)))
+	return dst[:len(dst)+len(snappy.Encode(dst[len(dst):cap(dst)], block))]
 }
 
 func expandSnappy(dst, block []byte, limit int) ([]byte, error) {

@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/golang/snappy"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -133,9 +133,9 @@ func (w *Writer) Close() error {
 	return w.emit(footer)
 }
 
-// fastSnappy compresses about as well as other Parquet writers do. The library's own setting takes twice as long to save a tenth.
+// fastSnappy is the encoder that other Parquet writers use. The library's own takes over twice as long to save a tenth.
 type fastSnappy struct{ compress.Codec }
 
 func (fastSnappy) Encode(dst, src []byte) ([]byte, error) {
-	return s2.EncodeSnappy(dst[:cap(dst)], src), nil
+	return snappy.Encode(dst[:cap(dst)], src), nil
 }

@@ -35,12 +35,12 @@ func (d *Dictionary) Of(v *schema.Vector, always bool) (distinct *schema.Vector,
 		return nil, nil
 	}
 	d.indexes, d.firsts, d.keys = slices.Grow(d.indexes[:0], rows)[:rows], d.firsts[:0], d.keys[:0]
-	assign := d.assigner(v)
+	assign, most := d.assigner(v)
 
 	distinct = schema.NewVector(v.Type)
 	for from := 0; from < rows; from += step {
 		assign(from, min(from+step, rows))
-		if !always && len(d.firsts) > min(max(from/2, minDistinctLimit), rows/2) {
+		if !always && most > rows/4 && len(d.firsts) > min(max(from/2, minDistinctLimit), rows/2) {
 			return nil, nil
 		}
 		if vec.AppendSelected(distinct, v, d.firsts[distinct.Len():]); !always && vec.Size(distinct) > maxBytes {
@@ -53,27 +53,27 @@ func (d *Dictionary) Of(v *schema.Vector, always bool) (distinct *schema.Vector,
 	return distinct, d.indexes
 }
 
-// assigner returns a function that sets the indexes of the next rows.
-func (d *Dictionary) assigner(v *schema.Vector) func(from, to int) {
+// assigner returns a function that sets the indexes of the next rows, and a bound on the number of distinct values.
+func (d *Dictionary) assigner(v *schema.Vector) (assign func(from, to int), most int) {
 	d.resize(0)
 	switch {
 	case vec.HoldsBytes(v.Type.Kind):
 		data := vec.Padded(v, 3*8)
-		return func(from, to int) { d.assignTexts(v, data, from, to) }
+		return func(from, to int) { d.assignTexts(v, data, from, to) }, v.Len()
 	case v.Type.Precision > 18:
 		return func(from, to int) {
 			d.makeRoom(to - from)
 			for row := from; row < to; row++ {
 				d.indexes[row] = d.find(dictionaryKey{v.Decimals[row].Lo, uint64(v.Decimals[row].Hi)}, row, nil)
 			}
-		}
+		}, v.Len()
 	}
 
 	values := d.narrowed.Of(v)
 	if len(values) > 0 {
 		if low, high := bounds(values); uint64(high-low) < uint64(min(8*len(values), 1<<18)) {
 			d.resize(int(high-low) + 1)
-			return func(from, to int) { d.assignInRange(values, low, from, to) }
+			return func(from, to int) { d.assignInRange(values, low, from, to) }, len(d.slots)
 		}
 	}
 	return func(from, to int) {
@@ -85,7 +85,7 @@ func (d *Dictionary) assigner(v *schema.Vector) func(from, to int) {
 				d.indexes[row] = d.find(dictionaryKey{uint64(values[row])}, row, nil)
 			}
 		}
-	}
+	}, v.Len()
 }
 
 func bounds(values []int64) (low, high int64) {

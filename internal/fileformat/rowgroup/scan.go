@@ -51,6 +51,7 @@ type Batch struct {
 	file     int
 	problems []datasource.Problem
 	err      error
+	isLast   bool // it has an error, or there are no more rows
 }
 
 // Report adds the problems of a projected column. Each needs only its Kind, Detail, Value and Row.
@@ -96,6 +97,9 @@ func (s Source) Scan(request datasource.ScanRequest) datasource.FileScanner {
 func (s *scanner) claim(c *cursor) (err error) {
 	s.claiming.Lock()
 	defer s.claiming.Unlock()
+	if c.onClaim != nil {
+		c.onClaim()
+	}
 	if c.file != nil {
 		c.file.readers--
 	}
@@ -217,6 +221,7 @@ type cursor struct {
 	file    *openFile
 	group   Group
 	decoded *Batch // for Next
+	onClaim func() // if set, is called in the order of the groups
 }
 
 func (s *scanner) NewCursor() datasource.Cursor {
@@ -229,33 +234,39 @@ func (s *scanner) NewCursor() datasource.Cursor {
 func (c *cursor) File() int { return c.decoded.file }
 
 func (c *cursor) Next() (*schema.Batch, error) {
-	c.fill(c.decoded)
+	for c.step(c.decoded); c.decoded.Len == 0 && !c.decoded.isLast; {
+		c.step(c.decoded)
+	}
 	return c.scan.accept(c.decoded)
 }
 
-func (c *cursor) fill(b *Batch) (more bool) {
-	defer panics.Catch(&b.err)
-	s := c.scan
+// step reads a batch of the cursor's group, which it claims if it has none. The batch is empty at the group's end.
+func (c *cursor) step(b *Batch) {
 	b.Reset()
-	b.problems, b.Unread = b.problems[:0], ""
-	for {
-		if c.group != nil {
-			b.file = c.file.index
-			if b.err = Guard(s.Title, s.Files[b.file].Name, func() error { return c.group.Read(b) }); b.err != nil {
-				return false
-			}
-		}
-		if b.Len > 0 {
-			break
-		}
-		if b.err = cmp.Or(s.request.Err(), s.claim(c)); b.err != nil || c.group == nil {
-			return false
+	b.problems, b.Unread, b.isLast = b.problems[:0], "", false
+	if b.err = panics.Run(func() error { return c.read(b) }); b.err != nil {
+		b.isLast = true
+	}
+}
+
+func (c *cursor) read(b *Batch) error {
+	s := c.scan
+	if c.group == nil {
+		if err := cmp.Or(s.claim(c), s.request.Err()); err != nil || c.group == nil {
+			b.isLast = true
+			return err
 		}
 	}
-	if s.request.WithOffsets {
-		for row := range b.Len {
-			vec.AppendInt(b.Vectors[len(s.request.Projection)], b.FirstRow+int64(row))
-		}
+
+	b.file = c.file.index
+	if err := Guard(s.Title, s.Files[b.file].Name, func() error { return c.group.Read(b) }); err != nil {
+		return err
 	}
-	return true
+	if b.Len == 0 {
+		c.group = nil
+	}
+	for row := 0; row < b.Len && s.request.WithOffsets; row++ {
+		vec.AppendInt(b.Vectors[len(s.request.Projection)], b.FirstRow+int64(row))
+	}
+	return nil
 }

@@ -54,6 +54,16 @@ type Store interface {
 	Identity(ctx context.Context, location string) string
 }
 
+// SyncBeginner is a new file that can start on its way to the disk. Many that have done so are quicker to close together.
+type SyncBeginner interface{ BeginSync() }
+
+// BeginSync starts to make a new file durable, if that can be done without waiting.
+func BeginSync(file io.Writer) {
+	if beginner, ok := file.(SyncBeginner); ok {
+		beginner.BeginSync()
+	}
+}
+
 // Private stands in place of a file to take permissions from, and lets only its owner read a new file.
 const Private = "private"
 

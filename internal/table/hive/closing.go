@@ -55,6 +55,7 @@ func (s *sink) closeFile(out *output) error {
 	all.encoding <- struct{}{}
 	go func() {
 		err := panics.Run(func() error { return cmp.Or(c.writer.Close(), buffered.Flush()) })
+		storage.BeginSync(file)
 		<-all.encoding
 		<-gate
 		c.done <- cmp.Or(err, panics.Run(file.Close))

@@ -21,7 +21,7 @@ const (
 )
 
 // maxHeldBytes is how much waits in memory. Tests lower it.
-var maxHeldBytes = 128 << 20
+var maxHeldBytes = 256 << 20
 
 // waitingRoom is what the outputs of a sink share for their waiting rows.
 type waitingRoom struct {

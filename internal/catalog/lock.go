@@ -14,6 +14,8 @@ type Intent struct {
 	Tree string
 	// Written are the tables whose files are to change, for a catalog that has a lease for each.
 	Written []*Table
+	// Rows are the writes to those among them that are transactional.
+	Rows []RowWrite
 }
 
 // Name is the name of a table.
@@ -26,16 +28,18 @@ type Lock struct {
 	Exclusive bool
 	// Of is the table or, with no Table, the database. It is empty for any other lock.
 	Of Name
+	// OfRows is set if only the table's rows are to change. A transactional table then stays open to others.
+	OfRows bool
 }
 
 // TableLock locks the name of a table or a view, which need not exist.
 func TableLock(database, name string, exclusive bool) Lock {
-	return Lock{"table " + database + "." + name, exclusive, Name{database, name}}
+	return Lock{Name: "table " + database + "." + name, Exclusive: exclusive, Of: Name{database, name}}
 }
 
 // DatabaseLock locks the name of a database.
 func DatabaseLock(name string, exclusive bool) Lock {
-	return Lock{"database " + name, exclusive, Name{Database: name}}
+	return Lock{Name: "database " + name, Exclusive: exclusive, Of: Name{Database: name}}
 }
 
 // FunctionLock locks the name of a stored function, to change it.

@@ -22,6 +22,8 @@ type Partition struct {
 	// Columns is nil if the partition has its table's.
 	Columns    []Column
 	Statistics *Statistics // may be nil
+	// HasOwnBuckets is set if a metastore keeps a CLUSTERED BY for it that its table no longer has.
+	HasOwnBuckets bool `json:"-"`
 	// Loads is the text of its ledger. It goes where the partition does, and only a [PutLoads] changes it.
 	Loads string `json:"-"`
 }

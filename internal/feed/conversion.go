@@ -10,7 +10,6 @@ import (
 	"github.com/skep/skep/internal/diag/wording"
 	"github.com/skep/skep/internal/session"
 	"github.com/skep/skep/internal/table"
-	"github.com/skep/skep/internal/table/hive"
 	"github.com/skep/skep/internal/value/cast"
 	"github.com/skep/skep/internal/value/vec"
 	"github.com/skep/skep/schema"
@@ -26,7 +25,7 @@ type conversion struct {
 	drafts   *drafts
 	terminal bool // the output goes to one
 
-	into     *hive.Table    // that Into names
+	into     table.Loadable // that Into names
 	declared *catalog.Table // by DDL
 
 	writer *table.Inserter
@@ -44,7 +43,7 @@ func (c *checker) newConversion(query *conversionQuery) (_ *conversion, err erro
 
 	switch {
 	case to.Into != "":
-		to.into, err = c.job.Target(to.Into)
+		to.into, err = c.job.Target(to.Into, to.operation())
 	case to.DDL != "":
 		if to.declared, err = declare(c.ctx, c.session, to.DDL); err == nil {
 			err = c.job.Refresh()

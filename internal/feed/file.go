@@ -37,6 +37,8 @@ type oneFile struct {
 	spooled []spool.Extent
 }
 
+func (*oneFile) Reserve(table.Operation) error { return nil }
+
 func (f *oneFile) BeginWrite(spec table.WriteSpec) (_ table.Writer, err error) {
 	c := f.conversion
 	f.format, f.options = spec.Format, spec.File

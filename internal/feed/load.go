@@ -53,6 +53,13 @@ func (t Target) mode() ledger.Mode {
 	return ledger.Refuse
 }
 
+func (t Target) operation() table.Operation {
+	if t.Overwrite {
+		return table.Overwrite
+	}
+	return table.Append
+}
+
 func (l *load) isStatic() bool { return !slices.Contains(l.static, "") }
 
 // prepare describes the write.
@@ -77,7 +84,7 @@ func (l *load) prepare(from []schema.Column) (table.Writable, *table.Mapping, er
 	if m.Format, m.Suffix, err = l.openFormat(target, nil); err != nil {
 		return nil, nil, err
 	}
-	if (l.Overwrite || l.Replace) && !l.into.Shared && !storage.AbilitiesAt(target.Location).AtomicRename {
+	if (l.Overwrite || l.Replace) && !l.into.CanRemove() {
 		return nil, nil, fmt.Errorf("%s and %s: %w", option.Overwrite, option.Replace, storage.ErrNotAtomic)
 	}
 	if err = l.input.env.Guard.CheckLoad(target.ID()); err != nil {
@@ -151,7 +158,7 @@ func (l *load) sourceName(index int) string {
 
 	folders := slices.DeleteFunc(strings.Split(l.input.partitions[index], "/"), func(folder string) bool {
 		key, _, _ := parseFolder(folder)
-		return vec.IndexOf(catalog.Plain(l.into.PartitionKeys), key) >= 0
+		return vec.IndexOf(catalog.Plain(l.into.Definition().PartitionKeys), key) >= 0
 	})
 	return path.Join(append(folders, entry.Name())...)
 }
@@ -183,10 +190,7 @@ func (l *load) checkEmptySources(outcomes []ledger.Outcome) error {
 }
 
 func (t Target) mapLoad(s *session.Session, into *catalog.Table) (_ *table.Mapping, err error) {
-	spec := table.WriteSpec{Policy: t.policy()}
-	if t.Overwrite {
-		spec.Operation = table.Overwrite
-	}
+	spec := table.WriteSpec{Policy: t.policy(), Operation: t.operation()}
 	if spec.Static, err = staticLevels(s, into, t.Partition); err != nil {
 		return nil, fmt.Errorf("%s: %w", option.Partition, err)
 	}

@@ -25,6 +25,9 @@ func alterTable(st *statement, tree *hiveql.Alter) error {
 		return err
 	}
 	t, err := st.find(tree.TableName, toWrite)
+	if err == nil {
+		err = checkAcidAlter(t, tree)
+	}
 	switch {
 	case err != nil:
 		return err
@@ -64,7 +67,7 @@ func alterTable(st *statement, tree *hiveql.Alter) error {
 	}
 
 	if t.Shared {
-		if t.View == nil && !readsAlike(st, t.Storage, altered.Storage) || tree.Properties["transactional"] != "" {
+		if t.View == nil && !readsAlike(st, t.Storage, altered.Storage) {
 			if err = forCluster(st, &altered.Storage); err != nil {
 				return err
 			}

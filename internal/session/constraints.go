@@ -68,7 +68,7 @@ func checkConstraints(st *statement, t *catalog.Table) error {
 	if t.Bucketing == nil {
 		return nil
 	}
-	if err := checkColumnsExist(columns, t.Bucketing.Columns); err != nil {
+	if err := checkColumnsExist(columns, t.Bucketing.Names()); err != nil {
 		return fmt.Errorf("CLUSTERED BY: %w", err)
 	}
 	return nil
@@ -192,7 +192,7 @@ func alterConstraints(st *statement, t *catalog.Table, tree *hiveql.Alter) error
 		t.Constraints = append(t.Constraints, *tree.AddConstraint)
 	case tree.ReplaceColumns != nil:
 		t.Constraints = slices.DeleteFunc(t.Constraints, tabledef.Constraint.IsOfColumn)
-		if t.Bucketing != nil && checkColumnsExist(catalog.Plain(t.Columns), t.Bucketing.Columns) != nil {
+		if t.Bucketing != nil && checkColumnsExist(catalog.Plain(t.Columns), t.Bucketing.Names()) != nil {
 			t.Bucketing = nil
 		}
 	case tree.Change != nil:
@@ -223,6 +223,6 @@ func renameInConstraints(t *catalog.Table, change *hiveql.ColumnChange) {
 		t.Constraints[i].Columns = renamed(c.Columns)
 	}
 	if t.Bucketing != nil {
-		t.Bucketing = &tabledef.Bucketing{Columns: renamed(t.Bucketing.Columns), Buckets: t.Bucketing.Buckets}
+		t.Bucketing = t.Bucketing.Renamed(change.Old.Name, change.New.Name)
 	}
 }

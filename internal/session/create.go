@@ -111,6 +111,8 @@ func createTable(st *statement, tree *hiveql.CreateTable) error {
 	}
 	if !txn.Traits().Shared {
 		noteClusterClauses(st, tree)
+	} else if err = chooseAcid(st, tree, definition); err != nil {
+		return err
 	}
 	t, err := newTable(st, txn, database, name, definition, tree.Location)
 	if err != nil {
@@ -171,10 +173,6 @@ func onlyOnServer(what string) error {
 
 // forCluster gives some storage the classes and properties under which a cluster reads it as skep does.
 func forCluster(st *statement, s *tabledef.StorageDescriptor) error {
-	if strings.EqualFold(s.TableProperties["transactional"], "true") {
-		return onlyOnServer("transactions")
-	}
-
 	translated, err := hiveserver.Translator{Formats: st.env.Formats, Warn: st.warn}.AsMeant(*s)
 	if err != nil {
 		return err
@@ -188,13 +186,10 @@ func forCluster(st *statement, s *tabledef.StorageDescriptor) error {
 
 // noteClusterClauses tells of those that a table of skep's own does not act on.
 func noteClusterClauses(st *statement, tree *hiveql.CreateTable) {
-	if tree.Bucketing != nil {
-		st.notice("CLUSTERED BY has no effect on files: skep reads bucketed ones, and writes plain ones")
-	}
 	if tree.Skewed {
 		st.notice("SKEWED BY does nothing here: it only tunes a cluster")
 	}
-	if strings.EqualFold(tree.Properties["transactional"], "true") && !tree.External {
+	if (strings.EqualFold(tree.Properties[tabledef.Transactional], "true") || tree.Kind == "transactional") && !tree.External {
 		st.notice("the table holds plain files, and not those of ACID; DELETE and UPDATE work on it as on any other")
 	}
 }
@@ -212,7 +207,7 @@ func defineTable(st *statement, tree *hiveql.CreateTable) (definition *catalog.T
 	addConstraints(definition, tree.Constraints, slices.Concat(tree.Columns, tree.PartitionKeys)...)
 	definition.Bucketing = tree.Bucketing
 	if st.version() >= 3 && tree.Like == nil { // it decides what TABLESAMPLE picks
-		definition.Storage.TableProperties = tabledef.Merge(map[string]string{"bucketing_version": "2"}, definition.Storage.TableProperties)
+		definition.Storage.TableProperties = tabledef.Merge(map[string]string{tabledef.BucketingVersion: "2"}, definition.Storage.TableProperties)
 	}
 
 	switch {
@@ -317,7 +312,9 @@ func checkDefinition(st *statement, at hiveql.Pos, definition *catalog.Table) er
 }
 
 func fillNewTable(st *statement, at hiveql.Pos, t *hive.Table, query *plan.Query) error {
-	if _, err := t.Change(); err != nil {
+	to := writable{entry: &entry{t.Table, t.Txn}}
+	to.kind = st.open(to.entry).(table.Writable)
+	if err := to.kind.Reserve(table.Append); err != nil {
 		return err
 	}
 	t.Txn.Apply(catalog.PutTable{Table: t.Table})
@@ -331,7 +328,7 @@ func fillNewTable(st *statement, at hiveql.Pos, t *hive.Table, query *plan.Query
 	if t.PartitionKeys != nil { // otherwise they are in order, and a format may have given them other names
 		spec.Listed = vec.Names(query.Columns)
 	}
-	in, err := newInsertion(at, inLayout(t), spec, nil)
+	in, err := newInsertion(at, to, spec, nil)
 	if err != nil {
 		return err
 	}

@@ -19,9 +19,6 @@ var dialectDefaults = map[string]settings{
 	tabledef.Hive4: {nullsLast: "true", dateFormatter: "DATETIME", "orc.force.positional.evolution": "true"},
 }
 
-// acidSettings make a new managed table of a cluster transactional.
-var acidSettings = []string{"hive.create.as.acid", "hive.create.as.insert.only"}
-
 func (st *statement) effectiveSettings() (settings, error) {
 	if st.defaults == nil {
 		given, err := st.stored.Settings()
@@ -49,7 +46,7 @@ func usedOf(given map[string]string) (settings, error) {
 		name := canonicalName(key)
 		isActedOn := sessionChecks[name] != nil || checks[name] != nil || fileformat.AffectsFiles(name) ||
 			slices.Contains([]string{fileformat.DefaultFormat, managedFormat, tabledef.OutputCodec}, name)
-		isFixed := strings.HasPrefix(name, "hive.") && (fixedSettings[name] != nil || slices.Contains(acidSettings, name))
+		isFixed := strings.HasPrefix(name, "hive.") && fixedSettings[name] != nil
 
 		if (isActedOn || isFixed) && given[key] != "" && !strings.HasPrefix(name, "hive.cli.") {
 			if err := used.set(key, given[key]); err != nil {
@@ -73,9 +70,6 @@ func (st *statement) checkSettings(tree hiveql.Statement) error {
 
 	for _, key := range slices.Sorted(maps.Keys(st.settings)) {
 		check := checkFor(key)
-		if slices.Contains(acidSettings, key) {
-			check = checkIs("false")
-		}
 		if check == nil || !bearsOn(key, tree) {
 			continue
 		}
@@ -88,10 +82,8 @@ func (st *statement) checkSettings(tree hiveql.Statement) error {
 
 // bearsOn reports whether one of the fixed settings can change what a statement does.
 func bearsOn(key string, tree hiveql.Statement) bool {
-	create, creates := tree.(*hiveql.CreateTable)
+	_, creates := tree.(*hiveql.CreateTable)
 	switch {
-	case slices.Contains(acidSettings, key):
-		return creates && !create.External && !create.Temporary && create.Properties["transactional"] == ""
 	case key == "hive.default.serde", strings.HasSuffix(key, ".default"):
 		return creates
 	case key == "hive.insert.into.external.tables":

@@ -97,6 +97,7 @@ func detailRows(t *hive.Table, location string, stored tabledef.StorageDescripto
 	if t.Bucketing != nil {
 		add("Num Buckets", fmt.Sprint(t.Bucketing.Buckets))
 		add("Bucket Columns", "["+strings.Join(t.Bucketing.Columns, ", ")+"]")
+		add("Sort Columns", "["+t.Bucketing.Order()+"]")
 	}
 	addAll("Storage Desc Params", stored.SerdeProperties)
 	for i, c := range t.Constraints {

@@ -61,6 +61,10 @@ func exchangePartitions(st *statement, tree *hiveql.Exchange) error {
 }
 
 func checkExchangeable(st *statement, from, to *hive.Table) error {
+	if err := cmp.Or(from.RefuseVersions("EXCHANGE PARTITION"), to.RefuseVersions("EXCHANGE PARTITION")); err != nil {
+		return err
+	}
+
 	switch {
 	case from.View != nil || to.View != nil || from.Txn != to.Txn || from.FullName() == to.FullName():
 		return errors.New("EXCHANGE PARTITION takes two tables, of which both or neither are temporary")

@@ -14,7 +14,7 @@ import (
 
 // lockFormats locks the list of storage formats, and reloads it.
 func (st *statement) lockFormats(mode lockMode) error {
-	if err := st.stored.Lock(catalog.FormatsLock(bool(mode))); err != nil {
+	if err := st.stored.Lock(catalog.FormatsLock(mode != toRead)); err != nil {
 		return err
 	}
 	return st.loadFormats()

@@ -260,7 +260,7 @@ func openDirectory(st *statement, at hiveql.Pos, definition *catalog.Table, give
 func writeInsertions(st *statement, insertions ...*insertion) (err error) {
 	forcedStrict := false
 	for _, in := range insertions {
-		if _, err = in.to.Txn.Change(in.to.Table); err != nil {
+		if err = in.to.kind.Reserve(in.Operation); err != nil {
 			return err
 		}
 		if !forcedStrict && in.Operation == table.Overwrite && st.settings[strictMode] == "" {

@@ -91,16 +91,15 @@ func tableName(text string) hiveql.TableName {
 }
 
 // Target is like Find, and takes all the locks that a load into the table needs.
-func (j *Job) Target(name string) (*hive.Table, error) {
+func (j *Job) Target(name string, op table.Operation) (table.Loadable, error) {
 	if err := j.st.checkSettings(&hiveql.Insert{}); err != nil {
 		return nil, err
 	}
-	t, err := j.st.findTable(tableName(name), toWrite)
+	_, t, err := findAs[table.Loadable](j.st, tableName(name), toWriteRows, "is of a kind that keeps no ledger of loads")
 	if err != nil {
 		return nil, err
 	}
-	_, err = t.Change()
-	return t, err
+	return t, t.Reserve(op)
 }
 
 // Loose returns a table that is in no catalog. If it has a location, that is a tree of partitions, whose lease this

@@ -1,27 +1,37 @@
 package session
 
 import (
+	"fmt"
+
+	"github.com/skep/skep/internal/diag/option"
 	"github.com/skep/skep/internal/table"
 
 	"github.com/skep/skep/internal/catalog"
 	"github.com/skep/skep/internal/sql/hiveql"
+	"github.com/skep/skep/internal/table/acid"
 	"github.com/skep/skep/internal/table/hive"
 )
 
 // kind is a way to keep a table other than Hive's layout.
 type kind struct {
 	// claims reports whether a definition is of this kind, as a rule by one of its properties.
-	claims func(*catalog.Table) bool
+	claims func(*entry) bool
 	open   func(*catalog.Table, catalog.Txn, *table.Env) table.Table
 }
 
 // kinds are asked in order. A definition that none claims is in Hive's layout.
-var kinds []kind
+var kinds = []kind{{
+	claims: (*entry).isTransactional,
+	open:   func(t *catalog.Table, txn catalog.Txn, env *table.Env) table.Table { return acid.Open(t, txn, env) },
+}}
+
+// isTransactional is false in a catalog that has no transactions, where a table with that property holds plain files.
+func (e *entry) isTransactional() bool { return e.Storage.Acid() != "" && e.Txn.Traits().Writes != nil }
 
 // open picks the kind of table for a definition. Nothing else does.
 func (st *statement) open(e *entry) table.Table {
 	for _, k := range kinds {
-		if k.claims(e.Table) {
+		if k.claims(e) {
 			return k.open(e.Table, e.Txn, st.env)
 		}
 	}
@@ -45,14 +55,15 @@ func findAs[T any](st *statement, name hiveql.TableName, mode lockMode, refusal 
 
 	opened, ok := st.open(e).(T)
 	if !ok {
-		return nil, opened, hiveql.Errorf(name.Pos, "%s %s", e.FullName(), refusal)
+		return nil, opened, &hiveql.Error{Pos: name.Pos, Err: catalog.Unsupported(fmt.Errorf("%s %s", e.FullName(), refusal))}
 	}
 	return e, opened, nil
 }
 
 // findTable is for a statement that works on the directories and files of Hive's layout.
 func (st *statement) findTable(name hiveql.TableName, mode lockMode) (*hive.Table, error) {
-	_, t, err := findAs[*hive.Table](st, name, mode, "is not kept in Hive's layout, which this statement needs")
+	_, t, err := findAs[*hive.Table](st, name, mode,
+		fmt.Sprintf("is not a table of plain files, which this statement needs; use %s", option.Server))
 	return t, err
 }
 
@@ -65,7 +76,7 @@ type writable struct {
 func inLayout(t *hive.Table) writable { return writable{&entry{t.Table, t.Txn}, t} }
 
 func (st *statement) findWritable(name hiveql.TableName) (writable, error) {
-	e, t, err := findAs[table.Writable](st, name, toWrite, "is of a kind that skep only reads")
+	e, t, err := findAs[table.Writable](st, name, toWriteRows, "is of a kind that skep only reads")
 	return writable{e, t}, err
 }
 
@@ -75,7 +86,7 @@ func (st *statement) lookup(name hiveql.TableName, mode lockMode) (*hive.Table, 
 	if e == nil {
 		return nil, err
 	}
-	return hive.Open(e.Table, e.Txn, st.env), nil
+	return st.layoutOf(e), nil
 }
 
 // find is like lookup, but fails if there is no such table or view.
@@ -84,5 +95,13 @@ func (st *statement) find(name hiveql.TableName, mode lockMode) (*hive.Table, er
 	if err != nil {
 		return nil, err
 	}
-	return hive.Open(e.Table, e.Txn, st.env), nil
+	return st.layoutOf(e), nil
+}
+
+// layoutOf returns the partitions and directories of a table of any kind.
+func (st *statement) layoutOf(e *entry) *hive.Table {
+	if e.isTransactional() {
+		return acid.Open(e.Table, e.Txn, st.env).Table
+	}
+	return hive.Open(e.Table, e.Txn, st.env)
 }

@@ -31,7 +31,7 @@ type listedTable struct {
 const listProperty = "listed.files"
 
 var listedKind = kind{
-	claims: func(t *catalog.Table) bool { return t.Storage.TableProperties["table_type"] == "listed" },
+	claims: func(t *entry) bool { return t.Storage.TableProperties["table_type"] == "listed" },
 	open: func(t *catalog.Table, txn catalog.Txn, env *table.Env) table.Table {
 		return listedTable{t, txn, env}
 	},
@@ -63,6 +63,11 @@ func (t listedTable) Scan(plan.Request) (plan.Source, error) {
 		p.Splits = append(p.Splits, table.Split{File: file, Format: format})
 	}
 	return t.env.NewSource(t.definition, p), nil
+}
+
+func (t listedTable) Reserve(table.Operation) error {
+	_, err := t.txn.Change(t.definition)
+	return err
 }
 
 func (t listedTable) BeginWrite(spec table.WriteSpec) (table.Writer, error) {

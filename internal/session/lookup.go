@@ -18,11 +18,12 @@ import (
 )
 
 // lockMode says whether a statement reads or writes what it locks.
-type lockMode bool
+type lockMode int
 
 const (
-	toRead  lockMode = false
-	toWrite lockMode = true
+	toRead lockMode = iota
+	toWriteRows
+	toWrite // its definition too
 )
 
 // entry is a table or a view, and the transaction of the catalog that has it.
@@ -39,9 +40,11 @@ func (st *statement) qualified(name hiveql.TableName) hiveql.TableName {
 // lookupEntry locks a name, and returns its table or view, or nil. A temporary table hides a stored one.
 func (st *statement) lookupEntry(name hiveql.TableName, mode lockMode) (*entry, error) {
 	name = st.qualified(name)
+	lock := catalog.TableLock(name.Database, name.Name, mode != toRead)
+	lock.OfRows = mode == toWriteRows
 	for _, txn := range st.txns() {
 		// Even a catalog that is read-only can say that it has no such table to change.
-		refusal := txn.Lock(catalog.TableLock(name.Database, name.Name, bool(mode)))
+		refusal := txn.Lock(lock)
 		if refusal != nil && !errors.Is(refusal, catalog.ErrReadOnly) {
 			return nil, refusal
 		}
@@ -52,7 +55,7 @@ func (st *statement) lookupEntry(name hiveql.TableName, mode lockMode) (*entry, 
 		case definition == nil:
 		case refusal != nil:
 			return nil, &hiveql.Error{Pos: name.Pos, Err: refusal}
-		case mode == toWrite:
+		case mode != toRead:
 			if err = settle(txn, definition); err != nil {
 				return nil, err
 			}

@@ -86,6 +86,9 @@ func makePartitionDir(st *statement, change catalog.Dirs, t *hive.Table, part ca
 // partitionLocation resolves a partition's LOCATION. A relative path starts at the table's location, as in Hive. Off a
 // cluster, one that exists only under the working directory, where skep's other paths start, is used there.
 func partitionLocation(st *statement, t *hive.Table, given string) (string, error) {
+	if err := t.RefuseVersions("a partition's own LOCATION"); err != nil && given != "" {
+		return "", err
+	}
 	location, err := st.env.Guard.Locate(given)
 	if err != nil || !storage.IsRelative(given) {
 		return location, err

@@ -17,7 +17,11 @@ const pathValidation = "hive.msck.path.validation"
 
 // runRepair runs MSCK. It changes no file.
 func runRepair(st *statement, tree *hiveql.Repair) error {
-	t, err := st.findTable(tree.TableName, lockMode(tree.Add || tree.Drop))
+	mode := toRead
+	if tree.Add || tree.Drop {
+		mode = toWrite
+	}
+	t, err := st.findTable(tree.TableName, mode)
 	if err != nil || t.PartitionKeys == nil {
 		return err
 	}

@@ -57,7 +57,7 @@ var deprecatedNames = map[string]string{
 var sessionChecks = map[string]func(string) (string, error){
 	strictMode: tabledef.CheckBool, nullsLast: tabledef.CheckBool, groupByPosition: tabledef.CheckBool, tabledef.CompressOutput: tabledef.CheckBool,
 	substituteVariables: tabledef.CheckBool, printHeader: tabledef.CheckBool, qualifiedLabels: tabledef.CheckBool,
-	hive.RecursiveSetting: tabledef.CheckBool,
+	hive.RecursiveSetting: tabledef.CheckBool, createAsAcid: tabledef.CheckBool, createAsInsertOnly: tabledef.CheckBool,
 	tabledef.TargetEngine: tabledef.ParseEngine,
 	threadCount:           tabledef.CheckNumber(1, 1024),
 	memoryLimit:           checkWith(parseMemory),

@@ -16,6 +16,8 @@ type Format struct {
 	Columns []schema.Column
 	// HasSchema is set if the files name their own columns.
 	HasSchema bool
+	// Marks are the positions of the columns that a [Filter] needs. They may lie beyond the table's own.
+	Marks []int
 
 	env    *Env
 	traits datasource.Traits
@@ -31,7 +33,7 @@ func (env *Env) Format(columns []schema.Column, storage tabledef.StorageDescript
 	if err != nil {
 		return nil, err
 	}
-	return &Format{format, resolved.Info, columns, resolved.HasSchema(), env, format.Traits()}, nil
+	return &Format{Format: format, Info: resolved.Info, Columns: columns, HasSchema: resolved.HasSchema(), env: env, traits: format.Traits()}, nil
 }
 
 // Export opens a format that no table is stored in, to write some columns.

@@ -21,7 +21,7 @@ func (s *Source) Native(request datasource.ScanRequest) *plan.NativeScan {
 	}
 	group, scan := s.groups[0], &plan.NativeScan{}
 	format, isNative := group.format.Format.(datasource.Native)
-	if !isNative {
+	if !isNative || group.isFiltered() {
 		return nil
 	}
 	var kept []int

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/skep/skep/internal/catalog/tabledef"
 	"github.com/skep/skep/internal/fileformat/datasource"
 	"github.com/skep/skep/internal/sql/plan"
 	"github.com/skep/skep/internal/value/vec"
@@ -19,7 +20,7 @@ func (r Readable) Buckets() (columns []string, murmur bool) {
 	if definition.Bucketing != nil {
 		columns = definition.Bucketing.Columns
 	}
-	return columns, definition.Storage.TableProperties["bucketing_version"] == "2"
+	return columns, definition.Storage.TableProperties[tabledef.BucketingVersion] == "2"
 }
 
 // Sample implements [plan.SampledTable].

@@ -97,7 +97,7 @@ func (s *scanner) advance(finished *groupScan) *groupScan {
 	if s.current == len(s.scans) {
 		group := s.groups[s.current]
 		files := filesOf(group.entries, storage.Prefetch(s.env.Context, s.plan.Store, group.entries))
-		scan := &groupScan{fileGroup: group, files: files, scanner: group.format.Scan(files, s.request)}
+		scan := &groupScan{fileGroup: group, files: files, scanner: group.format.Scan(files, group.adapt(s.request))}
 		s.scans = append(s.scans, scan)
 	}
 	s.scans[s.current].cursors++
@@ -184,7 +184,9 @@ func (c *cursor) Next() (*schema.Batch, error) {
 		if c.group == nil {
 			return nil, nil
 		}
-		c.Cursor = c.group.scanner.NewCursor()
+		if c.Cursor = c.group.scanner.NewCursor(); c.group.isFiltered() {
+			c.Cursor = &filteredCursor{Cursor: c.Cursor, group: c.group.fileGroup}
+		}
 	}
 }
 

@@ -19,7 +19,7 @@ type Source struct {
 	groups     []*fileGroup
 }
 
-// fileGroup is consecutive splits that have one format.
+// fileGroup is consecutive splits that have one format, and each a filter or none.
 type fileGroup struct {
 	format    *Format
 	splits    []Split
@@ -37,13 +37,23 @@ func (env *Env) NewSource(definition *catalog.Table, p Plan) *Source {
 
 func groupsOf(splits []Split) (groups []*fileGroup) {
 	for i, split := range splits {
-		if i == 0 || split.Format != splits[i-1].Format {
+		if i == 0 || split.Format != splits[i-1].Format || (split.Filter == nil) != (splits[i-1].Filter == nil) {
 			groups = append(groups, &fileGroup{format: split.Format, firstFile: i})
 		}
 		group := groups[len(groups)-1]
 		group.splits, group.entries = splits[group.firstFile:i+1], append(group.entries, split.File)
 	}
 	return groups
+}
+
+func (g *fileGroup) isFiltered() bool { return g.splits[0].Filter != nil }
+
+// adapt adds what the filters need to a request.
+func (g *fileGroup) adapt(request datasource.ScanRequest) datasource.ScanRequest {
+	if g.isFiltered() {
+		request.Projection, request.WithOffsets, request.Limit = slices.Concat(request.Projection, g.format.Marks), true, 0
+	}
+	return request
 }
 
 func (s *Source) wrap(err error) error { return fmt.Errorf("%s: %w", s.definition.Describe(), err) }

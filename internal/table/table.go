@@ -27,7 +27,16 @@ type Split struct {
 	Format *Format
 	// Constants gives the columns after those, which the file does not hold.
 	Constants Constants
+	// Filter is nil unless some of the file's rows may not be the table's, as when they have been deleted.
+	Filter Filter
 }
+
+// Filter starts to read which rows of a file are hidden. Each cursor that reads the file calls it once.
+type Filter func() (Keeper, error)
+
+// Keeper appends the numbers of the rows of a batch that are not hidden. It is given the vectors of the format's Marks, and
+// then each row's offset in the file.
+type Keeper func(kept []int32, marks []*schema.Vector) ([]int32, error)
 
 // Constants is one row of some vectors, which many splits can share.
 type Constants struct {

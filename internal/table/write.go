@@ -20,8 +20,20 @@ type Writable interface {
 	Describe() string
 	// Level returns the one name of a partition key's value, however that is spelt.
 	Level(key schema.Column, value string) (string, error)
-	// BeginWrite starts to write in the table's transaction, which must hold all its locks by then.
+	// Reserve takes all that an operation may have to wait for. It can fail with a [catalog.Restart], so a statement
+	// reserves all its writes before it begins any.
+	Reserve(Operation) error
+	// BeginWrite starts to write in the table's transaction. It reserves what it still lacks.
 	BeginWrite(WriteSpec) (Writer, error)
+}
+
+// Loadable is a table that keeps a ledger of loads. The Writer of a write that has a [Load] is a [Loader].
+type Loadable interface {
+	Writable
+	// Loaded finds the wanted deliveries that some static keys hold whole, and of which a load would skip every row.
+	Loaded(static []string, mode ledger.Mode, isWanted func(ledger.Entry) bool) ([][]ledger.Outcome, error)
+	// CanRemove reports whether a load can take rows out of the table.
+	CanRemove() bool
 }
 
 // Writer stores rows that have the columns of a [Mapping]. The caller must call Abort, which does nothing after Finish.

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// The name of each file that a load writes starts with a stem. Format version 3 had no ledger, and its stem was only a
+// The name of each file that a load writes starts with a stem, after any bucket's number. Format version 3 had no ledger, and its stem was only a
 // digest of all the stored bytes of a run's inputs.
 const (
 	stemPrefix, stemDigits       = "skep-load-", 16
@@ -26,6 +26,9 @@ func NewStem(s Source, isTaken func(stem string) bool) string {
 
 // StemOf returns the stem of a file's name, or "" if no load has written it.
 func StemOf(name string) string {
+	if bucket, rest, _ := strings.Cut(name, "."); strings.Trim(bucket, "0123456789_") == "" {
+		name = rest
+	}
 	return cmp.Or(leading(name, stemPrefix, stemDigits), leading(name, oldStemPrefix, oldStemDigits))
 }
 

@@ -19,6 +19,16 @@ func environment(properties map[string]string) *api.EnvironmentContext {
 
 // alterTable stores a table, if alter says that it has changed it.
 func (c *Client) alterTable(t *catalog.Table, options map[string]string, alter func(*api.Table) (bool, error)) error {
+	return c.alterTableIn(nil, t, options, alter)
+}
+
+// alteration is the write to a transactional table that an alteration is a part of, as Hive 4 must be told.
+type alteration struct {
+	id          int64
+	validWrites string
+}
+
+func (c *Client) alterTableIn(in *alteration, t *catalog.Table, options map[string]string, alter func(*api.Table) (bool, error)) error {
 	stored, err := c.table(t.Database, t.Name)
 	if err != nil {
 		return err
@@ -27,11 +37,19 @@ func (c *Client) alterTable(t *catalog.Table, options map[string]string, alter f
 	if isAltered, err := alter(stored); !isAltered || err != nil {
 		return err
 	}
+	if in != nil {
+		stored.WriteId = in.id
+		request := &api.AlterTableRequest{
+			CatName: stored.CatName, DbName: t.Database, TableName: t.Name, Table: stored,
+			EnvironmentContext: environment(options), WriteId: in.id, ValidWriteIdList: &in.validWrites,
+		}
+		return c.call("alter_table_req", &api.ThriftHiveMetastoreAlterTableReqArgs{Req: request}, &api.ThriftHiveMetastoreAlterTableReqResult{})
+	}
+
 	database, err := c.inCatalog(t.Database)
 	if err != nil {
 		return err
 	}
-
 	args := &api.ThriftHiveMetastoreAlterTableWithEnvironmentContextArgs{
 		Dbname: database, TblName: t.Name, NewTbl_: stored, EnvironmentContext: environment(options),
 	}
@@ -41,6 +59,10 @@ func (c *Client) alterTable(t *catalog.Table, options map[string]string, alter f
 
 // alterPartitions stores those of the named partitions that alter says it has changed. If that fails, none is stored.
 func (c *Client) alterPartitions(t *catalog.Table, names []string, alter func(string, *api.Partition) (bool, error)) error {
+	return c.alterPartitionsIn(nil, t, names, alter)
+}
+
+func (c *Client) alterPartitionsIn(in *alteration, t *catalog.Table, names []string, alter func(string, *api.Partition) (bool, error)) error {
 	database, err := c.inCatalog(t.Database)
 	if err != nil {
 		return err
@@ -60,15 +82,31 @@ func (c *Client) alterPartitions(t *catalog.Table, names []string, alter func(st
 	}
 
 	for batch := range slices.Chunk(altered, batchSize) {
-		args := &api.ThriftHiveMetastoreAlterPartitionsWithEnvironmentContextArgs{
-			DbName: database, TblName: t.Name, NewParts_: batch, EnvironmentContext: environment(keepStatisticsOut),
+		if in != nil {
+			err = c.storePartitionsIn(*in, t, batch)
+		} else {
+			args := &api.ThriftHiveMetastoreAlterPartitionsWithEnvironmentContextArgs{
+				DbName: database, TblName: t.Name, NewParts_: batch, EnvironmentContext: environment(keepStatisticsOut),
+			}
+			err = c.call("alter_partitions_with_environment_context", args, &api.ThriftHiveMetastoreAlterPartitionsWithEnvironmentContextResult{})
 		}
-		var result api.ThriftHiveMetastoreAlterPartitionsWithEnvironmentContextResult
-		if err = c.call("alter_partitions_with_environment_context", args, &result); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (c *Client) storePartitionsIn(in alteration, t *catalog.Table, parts []*api.Partition) error {
+	for _, stored := range parts {
+		stored.WriteId = in.id
+	}
+	request := &api.AlterPartitionsRequest{
+		CatName: parts[0].CatName, DbName: t.Database, TableName: t.Name, Partitions: parts,
+		EnvironmentContext: environment(keepStatisticsOut), WriteId: in.id, ValidWriteIdList: &in.validWrites,
+	}
+	args := &api.ThriftHiveMetastoreAlterPartitionsReqArgs{Req: request}
+	return c.call("alter_partitions_req", args, &api.ThriftHiveMetastoreAlterPartitionsReqResult{})
 }
 
 // putPartitions alters partitions that exist. Each differs from what the table remembers of it, or else from what it is.

@@ -118,7 +118,7 @@ func (c *Client) Table(database, name string) (*catalog.Table, error) {
 	if err != nil {
 		return nil, ignoreMissing(err)
 	}
-	t, err := definitionOf(stored)
+	t, err := c.definitionOf(stored)
 	if err != nil {
 		return nil, err
 	}

@@ -25,7 +25,7 @@ func (c *Client) admit(t *catalog.Table) error {
 	stored := c.encoder().newTable(t)
 	if c.is(tabledef.Hive4) && !t.External {
 		// Its transformer may make an external table of it, in another directory. This call's types are those of others.
-		request := &api.CreateTableRequest{Table: stored}
+		request := createRequest(stored)
 		var result api.ThriftHiveMetastoreGetTableResult
 		if err := c.call("translate_table_dryrun", &api.ThriftHiveMetastoreCreateTableReqArgs{Request: request}, &result); err != nil {
 			return err
@@ -42,7 +42,7 @@ func (c *Client) admit(t *catalog.Table) error {
 		stored.Sd.Location = storage.Join(d.Location, t.Name)
 	}
 
-	admitted, err := definitionOf(stored)
+	admitted, err := c.definitionOf(stored)
 	if err != nil {
 		return err
 	}
@@ -54,9 +54,6 @@ func (c *Client) admit(t *catalog.Table) error {
 // checkStorable refuses a definition of which skep would store less than its DDL says.
 func (c *Client) checkStorable(t *catalog.Table) error {
 	what := ""
-	if t.Bucketing != nil && t.Bucketing.IsSorted {
-		what = "SORTED BY"
-	}
 	for _, constraint := range t.Constraints {
 		if constraint.Kind == tabledef.ForeignKey || (c.is(tabledef.Hive2) && constraint.Kind != tabledef.PrimaryKey) {
 			what = constraint.Kind
@@ -69,8 +66,23 @@ func (c *Client) checkStorable(t *catalog.Table) error {
 	return catalog.Unsupported(fmt.Errorf("skep cannot store %s in this metastore; leave it out, or use %s", what, option.Server))
 }
 
+// createRequest says what skep can do, since Hive 4 lets no other client make a transactional table.
+func createRequest(stored *api.Table) *api.CreateTableRequest {
+	request := &api.CreateTableRequest{Table: stored}
+	if (tabledef.StorageDescriptor{TableProperties: stored.Parameters}).Acid() != "" {
+		request.ProcessorCapabilities = []string{"HIVEFULLACIDREAD", "HIVEFULLACIDWRITE", "HIVEMANAGEDINSERTREAD", "HIVEMANAGEDINSERTWRITE", "HIVEBUCKET2"}
+	}
+	return request
+}
+
 func (c *Client) createTable(t *catalog.Table) error {
 	stored := c.encoder().newTable(t)
+	if t.Storage.Acid() != "" && c.is(tabledef.Hive4) {
+		request, all := createRequest(stored), c.encodeConstraints(t, t.Constraints...)
+		request.PrimaryKeys, request.UniqueConstraints, request.NotNullConstraints = all.PrimaryKeys, all.UniqueConstraints, all.NotNullConstraints
+		request.DefaultConstraints, request.CheckConstraints = all.DefaultConstraints, all.CheckConstraints
+		return c.change("create_table_req", &api.ThriftHiveMetastoreCreateTableReqArgs{Request: request}, &api.ThriftHiveMetastoreCreateTableReqResult{})
+	}
 	if len(t.Constraints) == 0 {
 		return c.change("create_table", &api.ThriftHiveMetastoreCreateTableArgs{Tbl: stored}, &api.ThriftHiveMetastoreCreateTableResult{})
 	}

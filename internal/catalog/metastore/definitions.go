@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -30,6 +31,7 @@ const (
 	virtualView   = "VIRTUAL_VIEW"
 )
 
+// definitionOf refuses a table of a kind that skep does not read.
 func definitionOf(stored *api.Table) (*catalog.Table, error) {
 	t := &catalog.Table{Database: stored.DbName, Name: stored.TableName, Comment: stored.Parameters["comment"], External: stored.TableType == externalTable}
 	if err := define(t, stored); err != nil {
@@ -40,13 +42,34 @@ func definitionOf(stored *api.Table) (*catalog.Table, error) {
 	return t, nil
 }
 
+// definitionOf also refuses what this metastore's version of Hive keeps in another way.
+func (c *Client) definitionOf(stored *api.Table) (*catalog.Table, error) {
+	t, err := definitionOf(stored)
+	if err != nil || t.Storage.Acid() == "" {
+		return t, err
+	}
+
+	engine, err := c.version()
+	switch {
+	case err != nil:
+		return nil, err
+	case engine == tabledef.Hive2:
+		err = refusal("transactional (ACID), in the layout of Hive 2")
+	case stored.Parameters[tabledef.TransactionalKind] == "legacy":
+		err = refusal("transactional (ACID), in an old layout")
+	default:
+		return t, nil
+	}
+	return nil, catalog.Unsupported(fmt.Errorf("table %s: %w", quote.Visible(t.FullName()), err))
+}
+
 // unwritableKind names the kind of a table into which a plain file cannot be put, and is otherwise empty.
 func unwritableKind(t *catalog.Table, stored *api.Table) string {
 	switch {
 	case stored.TableType == "MATERIALIZED_VIEW":
 		return "a materialized view"
-	case t.Bucketing != nil || stored.Parameters["spark.sql.sources.schema.numBuckets"] != "":
-		return "bucketed, and skep writes no buckets"
+	case stored.Parameters["spark.sql.sources.schema.numBuckets"] != "":
+		return "bucketed in Spark's own way"
 	case hasLocalTimestamps(stored.Parameters):
 		return "a table with a TIMESTAMP_NTZ"
 	case stored.Sd.GetStoredAsSubDirectories():
@@ -72,9 +95,7 @@ func define(t *catalog.Table, stored *api.Table) (err error) {
 	if t.PartitionKeys, err = columnsOf(stored.PartitionKeys); err != nil {
 		return err
 	}
-	if stored.Sd.NumBuckets > 0 && len(stored.Sd.BucketCols) > 0 {
-		t.Bucketing = &tabledef.Bucketing{Columns: stored.Sd.BucketCols, Buckets: int64(stored.Sd.NumBuckets)}
-	}
+	t.Bucketing = bucketingOf(stored.Sd)
 
 	isView := stored.TableType == virtualView
 	switch {
@@ -99,6 +120,23 @@ func define(t *catalog.Table, stored *api.Table) (err error) {
 		return err
 	}
 	return qualifySchemaURL(t.Storage)
+}
+
+// The directions of a sort.
+const descending, ascending = 0, 1
+
+func bucketingOf(stored *api.StorageDescriptor) *tabledef.Bucketing {
+	if stored.NumBuckets <= 0 || len(stored.BucketCols) == 0 {
+		return nil
+	}
+	b := &tabledef.Bucketing{Buckets: int64(stored.NumBuckets)}
+	for _, name := range stored.BucketCols {
+		b.Columns = append(b.Columns, strings.ToLower(name))
+	}
+	for _, key := range stored.SortCols {
+		b.Sorted = append(b.Sorted, tabledef.SortColumn{Name: strings.ToLower(key.Col), Descending: key.Order == descending})
+	}
+	return b
 }
 
 func viewOf(t *catalog.Table, stored *api.Table) *catalog.View {
@@ -126,8 +164,6 @@ func unreadableKind(stored *api.Table) string {
 	}
 
 	switch provider := sparkFormat(stored.Parameters); {
-	case strings.EqualFold(properties["transactional"], "true"):
-		return "transactional (ACID)"
 	case properties["storage_handler"] != "":
 		return "stored by the handler " + quote.Visible(properties["storage_handler"])
 	case !slices.Contains([]string{"", "parquet", "orc", "avro"}, provider):
@@ -227,6 +263,8 @@ func partitionOf(t *catalog.Table, name string, stored *api.Partition) (part cat
 		part.Location = ""
 	}
 	part.Loads = ledgerIn(stored.Parameters)
+	buckets := bucketingOf(stored.Sd)
+	part.HasOwnBuckets = buckets != nil && !reflect.DeepEqual(buckets, t.Bucketing)
 	if t.FromSpark {
 		return part, nil // Spark reads every partition as the table says
 	}

@@ -143,7 +143,7 @@ func (t *txn) dropDatabase(e catalog.DeleteDatabase) error {
 
 func (t *txn) redefine(k *known, was, table *catalog.Table, cascades bool) error {
 	added, dropped := constraintsNotIn(table, was), constraintsNotIn(was, table)
-	if err := t.checkStorable(&catalog.Table{Bucketing: table.Bucketing, Constraints: added}); err != nil {
+	if err := t.checkStorable(&catalog.Table{Constraints: added}); err != nil {
 		return err
 	}
 	for _, constraint := range dropped {

@@ -75,7 +75,7 @@ func (e encoder) newTable(t *catalog.Table) *api.Table {
 	stored.Parameters, stored.TableType = map[string]string{}, managedTable
 	stored.Sd = &api.StorageDescriptor{NumBuckets: -1, SerdeInfo: &api.SerDeInfo{}}
 	if !e.isHive2 {
-		stored.Parameters["bucketing_version"] = "2"
+		stored.Parameters[tabledef.BucketingVersion] = "2"
 	}
 
 	defined := *t
@@ -139,6 +139,9 @@ func (e encoder) alterTable(stored *api.Table, was, t *catalog.Table) {
 		stored.Sd.BucketCols, stored.Sd.NumBuckets, stored.Sd.SortCols = nil, -1, nil
 		if t.Bucketing != nil {
 			stored.Sd.BucketCols, stored.Sd.NumBuckets = t.Bucketing.Columns, int32(t.Bucketing.Buckets)
+			for _, key := range t.Bucketing.Sorted {
+				stored.Sd.SortCols = append(stored.Sd.SortCols, &api.Order{Col: key.Name, Order: map[bool]int32{true: descending, false: ascending}[key.Descending]})
+			}
 		}
 	}
 	e.alterStorage(stored.Sd, was.Storage, t.Storage)

@@ -46,7 +46,7 @@ func (c *Client) read(name catalog.Name) (*known, error) {
 	if err != nil {
 		return nil, ignoreMissing(err)
 	}
-	table, err := definitionOf(stored)
+	table, err := c.definitionOf(stored)
 	if err != nil {
 		return nil, err
 	}
@@ -162,7 +162,7 @@ func digestOf(part *api.Partition) string { return digest(part.CreateTime, part.
 
 func digestOfTable(table *api.Table) string {
 	properties := tabledef.Merge(table.Parameters)
-	maps.DeleteFunc(properties, func(key, _ string) bool { return !fileformat.AffectsFiles(key) && key != "transactional" })
+	maps.DeleteFunc(properties, func(key, _ string) bool { return !fileformat.AffectsFiles(key) && key != tabledef.Transactional })
 	return digest(table.CreateTime, table.Sd, table.PartitionKeys, table.TableType, properties)
 }
 

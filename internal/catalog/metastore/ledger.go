@@ -51,6 +51,8 @@ type pendingLedger struct {
 	// Created tells the partition from a later one of its name. If the write adds it, Witness is one of its new files.
 	Created int32  `json:"created,omitempty"`
 	Witness string `json:"witness,omitempty"`
+	// IsAdded stands in for Witness in a transactional table, whose files do not outlive a compaction.
+	IsAdded bool `json:"added,omitempty"`
 }
 
 // planLedgers returns those of some edits by the name of their partition, or nil.
@@ -69,7 +71,7 @@ func (w *write) planLedgers(k *known, edits []catalog.Edit) (ledgers map[string]
 		planned := pendingLedger{Text: put.Loads}
 		if was, exists := k.partition(put.Name); exists {
 			planned.Created = was.created
-		} else {
+		} else if planned.IsAdded = w.acid != nil; !planned.IsAdded {
 			planned.Witness = witnesses[put.Table.Dir(catalog.Partition{Name: put.Name})]
 		}
 		if ledgers == nil {
@@ -89,7 +91,7 @@ func (w *write) putLedgers(t *catalog.Table, ledgers map[string]pendingLedger) e
 
 	put := func(name string, created int32, parameters map[string]string) (isAltered bool, err error) {
 		planned := ledgers[name]
-		isOwn := planned.Created == created
+		isOwn := planned.Created == created || planned.IsAdded
 		if planned.Witness != "" {
 			isOwn, err = storage.Exists(w.client.ctx, w.client.store, planned.Witness)
 		}

@@ -30,8 +30,12 @@ type lockSet struct {
 	endAgent  func(isClean bool)
 	isInDoubt bool // a lock may be left
 
+	writes      []catalog.RowWrite // those of the transaction
+	isCommitted bool
+
 	mu          sync.Mutex
-	ids         []int64
+	ids         []int64 // of the locks that are outside the transaction
+	txn         int64   // the metastore's own transaction, or 0
 	stopBeating func()
 }
 
@@ -48,9 +52,8 @@ func (s *lockSet) covers(lock catalog.Lock) bool {
 	})
 }
 
-// request asks for some locks at once. It returns the id of the request if that has to wait, and otherwise 0.
-func (s *lockSet) request(locks ...catalog.Lock) (waiting int64, _ error) {
-	var components []*api.LockComponent
+// request asks for some locks at once, beside some components. It returns the id of the request if that has to wait, and otherwise 0.
+func (s *lockSet) request(components []*api.LockComponent, locks ...catalog.Lock) (waiting int64, _ error) {
 	for _, exclusive := range []bool{true, false} {
 		for _, lock := range locks {
 			if lock.Exclusive == exclusive && !s.covers(lock) {
@@ -63,21 +66,35 @@ func (s *lockSet) request(locks ...catalog.Lock) (waiting int64, _ error) {
 		return 0, err
 	}
 
-	if s.agent == "" {
-		s.agent, s.endAgent = commit.Sign()
+	request := &api.LockRequest{Component: components, User: c.user, Hostname: hostname(), AgentInfo: s.sign()}
+	if s.txn != 0 {
+		request.Txnid = new(s.txn)
 	}
-	host, _ := os.Hostname() // it is only shown
-	request := &api.LockRequest{Component: components, User: c.user, Hostname: cmp.Or(host, "unknown"), AgentInfo: agentPrefix + s.agent}
 	var result api.ThriftHiveMetastoreLockResult
 	if err := c.change("lock", &api.ThriftHiveMetastoreLockArgs{Rqst: request}, &result); err != nil {
 		return 0, s.explain(err)
 	}
 
-	s.keep(result.Success.Lockid)
+	if s.txn == 0 {
+		s.keep(func() { s.ids = append(s.ids, result.Success.Lockid) })
+	}
 	if result.Success.State != api.LockState_ACQUIRED {
 		return result.Success.Lockid, nil
 	}
 	return 0, nil
+}
+
+// sign returns the agent's name for the metastore.
+func (s *lockSet) sign() string {
+	if s.agent == "" {
+		s.agent, s.endAgent = commit.Sign()
+	}
+	return agentPrefix + s.agent
+}
+
+func hostname() string {
+	host, _ := os.Hostname() // it is only shown
+	return cmp.Or(host, "unknown")
 }
 
 func componentOf(lock catalog.Lock) *api.LockComponent {
@@ -157,10 +174,10 @@ func (s *lockSet) releaseDead(id int64) (holder string, _ error) {
 		return "", err
 	}
 
-	dead := map[int64]string{}
+	dead, transactions := map[int64]string{}, map[int64]int64{}
 	for _, other := range locks {
 		if agent, isSkep := strings.CutPrefix(other.GetAgentInfo(), agentPrefix); isSkep && commit.HasDied(agent) {
-			dead[other.Lockid] = agent
+			dead[other.Lockid], transactions[other.Lockid] = agent, other.GetTxnid()
 		} else if holder == "" && other.Lockid < id && s.conflictsWith(other) {
 			holder = quote.Visible(fmt.Sprintf("lock %d on %s, which %s holds on %s", other.Lockid,
 				strings.TrimSuffix(other.Dbname+"."+other.GetTablename(), "."), other.User, other.Hostname))
@@ -168,7 +185,12 @@ func (s *lockSet) releaseDead(id int64) (holder string, _ error) {
 	}
 
 	for other := range dead {
-		if err = s.unlock(other); err != nil {
+		if txn := transactions[other]; txn > 0 {
+			err = s.client.abort(txn)
+		} else {
+			err = s.unlock(other)
+		}
+		if err != nil {
 			return "", err
 		}
 		s.client.messages.Warn(fmt.Sprintf("lock %d was left by a run of skep that has died, and is now released", other))
@@ -180,17 +202,21 @@ func (s *lockSet) releaseDead(id int64) (holder string, _ error) {
 }
 
 func (s *lockSet) conflictsWith(other *api.ShowLocksResponseElement) bool {
-	return slices.ContainsFunc(s.held, func(own catalog.Lock) bool {
+	isWrite := slices.ContainsFunc(s.writes, func(own catalog.RowWrite) bool {
+		isSame := nameOf(own.Table) == catalog.Name{Database: other.Dbname, Table: other.GetTablename()}
+		return isSame && (own.Change == catalog.Overwrites || other.Type != api.LockType_SHARED_READ)
+	})
+	return isWrite || slices.ContainsFunc(s.held, func(own catalog.Lock) bool {
 		meets := own.Of.Table == other.GetTablename() || own.Of.Table == "" || other.GetTablename() == ""
 		return own.Of.Database == other.Dbname && meets && (own.Exclusive || other.Type == api.LockType_EXCLUSIVE)
 	})
 }
 
-// keep sends heartbeats for a lock until it is released. They have a connection of their own, since a call can be slow.
-func (s *lockSet) keep(id int64) {
+// keep sends heartbeats for what add adds to the set, until that is released. They have a connection of their own, since a call can be slow.
+func (s *lockSet) keep(add func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.ids = append(s.ids, id); s.stopBeating != nil {
+	if add(); s.stopBeating != nil {
 		return
 	}
 
@@ -228,11 +254,17 @@ func heartbeatInterval() time.Duration {
 // renew fails if a lock has been lost.
 func (s *lockSet) renew(over *link) error {
 	s.mu.Lock()
-	ids := slices.Clone(s.ids)
+	var beats []*api.HeartbeatRequest
+	for _, id := range s.ids {
+		beats = append(beats, &api.HeartbeatRequest{Lockid: &id, Txnid: new(int64(0))})
+	}
+	if s.txn != 0 {
+		beats = append(beats, &api.HeartbeatRequest{Lockid: new(int64(0)), Txnid: new(s.txn)})
+	}
 	s.mu.Unlock()
 
-	for _, id := range ids {
-		args := &api.ThriftHiveMetastoreHeartbeatArgs{Ids: &api.HeartbeatRequest{Lockid: &id, Txnid: new(int64(0))}}
+	for _, beat := range beats {
+		args := &api.ThriftHiveMetastoreHeartbeatArgs{Ids: beat}
 		if err := over.call("heartbeat", args, &api.ThriftHiveMetastoreHeartbeatResult{}); err != nil {
 			return fmt.Errorf("cannot renew this run's lock, so skep has changed nothing; run this again: %w", err)
 		}
@@ -265,6 +297,12 @@ func (s *lockSet) releaseAll() (err error) {
 			break
 		}
 	}
+	if err == nil && s.txn != 0 {
+		if err = s.endTransaction(); err != nil {
+			err = fmt.Errorf("transaction %d stays open until it times out: %w", s.txn, err)
+		}
+	}
 	s.endAgent(err == nil && !s.isInDoubt)
+	s.agent = ""
 	return err
 }

@@ -25,6 +25,8 @@ type pending struct {
 	Edits   []*pendingEdit `json:"edits,omitempty"`
 	// Ledgers are by the name of their partition.
 	Ledgers map[string]pendingLedger `json:"ledgers,omitempty"`
+	// Write is set for a transactional table.
+	Write *pendingWrite `json:"write,omitempty"`
 }
 
 // pendingEdit is to add or to alter a partition. The one with no name stands for a table that has no keys.
@@ -61,6 +63,13 @@ func namesOf(edits []*pendingEdit) (names []string) {
 		names = append(names, edit.To.Name)
 	}
 	return names
+}
+
+func partitionsOf(edits []*pendingEdit) (parts []catalog.Partition) {
+	for _, edit := range edits {
+		parts = append(parts, edit.To)
+	}
+	return parts
 }
 
 // storedByName returns those of the partitions of some edits that the metastore has.
@@ -151,11 +160,7 @@ func (w *write) add(k *known, batch []*pendingEdit, journal func() error) error 
 		return errors.Join(err, markSent(false))
 	}
 
-	parts := make([]catalog.Partition, len(batch))
-	for i, edit := range batch {
-		parts[i] = edit.To
-	}
-	added, err := w.client.addPartitions(k, parts)
+	added, err := w.client.addPartitions(k, partitionsOf(batch))
 	if err != nil {
 		if found, unknown := w.storedByName(k.table, batch); unknown == nil && len(found) == 0 {
 			return errors.Join(err, markSent(false))
@@ -217,6 +222,11 @@ func (w *write) Finish(tree *commit.Tree, done commit.Entry) error {
 	switch {
 	case err != nil:
 		return err
+	case k != nil && p.Write != nil:
+		if isCommitted, err := w.isCommitted(k.table, *p.Write); !isCommitted {
+			return err
+		}
+		return w.finishIn(k, tree, done, p)
 	case k != nil:
 		return w.finishIn(k, tree, done, p)
 	case p.Creates:
@@ -268,6 +278,9 @@ func (w *write) finishIn(k *known, tree *commit.Tree, done commit.Entry, p pendi
 	p.Edits = byFate[stillOwn]
 	if err = w.send(tree, done, p); err != nil {
 		return err
+	}
+	if p.Write != nil {
+		return nil // the transaction has cleared the statistics
 	}
 	return w.client.clearStatistics(k.table, p.foundAdded())
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/skep/skep/internal/catalog"
 	"github.com/skep/skep/internal/catalog/tabledef"
@@ -42,6 +43,12 @@ type txn struct {
 	writes []*write
 	dirs   dirs
 	edits  []catalog.Edit
+	// rowsOnly has the transactional tables whose rows may change under a shared lock.
+	rowsOnly map[catalog.Name]bool
+
+	snapshotting sync.Mutex
+	transactions validList
+	snapshots    map[catalog.Name]catalog.Snapshot // nil until the first
 }
 
 // Begin implements [catalog.Catalog]. Locks come before leases, and those in order, so there is no deadlock.
@@ -49,7 +56,7 @@ func (c *Client) Begin(ctx context.Context, intent catalog.Intent) (catalog.Txn,
 	c.ctx = ctx
 	t := &txn{
 		Client: c, ctx: ctx, intent: intent, locks: &lockSet{client: c},
-		known: map[catalog.Name]*known{}, dirs: dirs{removed: map[string]storage.Disposal{}},
+		known: map[catalog.Name]*known{}, rowsOnly: map[catalog.Name]bool{}, dirs: dirs{removed: map[string]storage.Disposal{}},
 	}
 	if err := t.takeIntent(); err != nil {
 		return nil, errors.Join(err, t.Close())
@@ -58,24 +65,29 @@ func (c *Client) Begin(ctx context.Context, intent catalog.Intent) (catalog.Txn,
 }
 
 func (t *txn) takeIntent() error {
-	if t.intent.Locks != nil {
-		if t.ReadOnly && slices.ContainsFunc(t.intent.Locks, func(lock catalog.Lock) bool { return lock.Exclusive }) {
-			return errReadOnly
-		}
-		waiting, err := t.locks.request(t.intent.Locks...)
-		if waiting != 0 {
-			err = t.locks.await(waiting)
-		}
-		if err != nil {
-			return err
-		}
+	if t.intent.Locks == nil {
+		return t.takeLeases(nil)
 	}
+	if t.ReadOnly && slices.ContainsFunc(t.intent.Locks, func(lock catalog.Lock) bool { return lock.Exclusive }) {
+		return errReadOnly
+	}
+	ids, err := t.takeLocks()
+	if err != nil {
+		return err
+	}
+	return t.takeLeases(ids)
+}
 
+// takeLeases takes the id of each write to a transactional table.
+func (t *txn) takeLeases(ids map[catalog.Name]int64) error {
 	byRoot := func(a, b *catalog.Table) int { return strings.Compare(a.Root(), b.Root()) }
 	for _, table := range slices.SortedFunc(slices.Values(t.intent.Written), byRoot) {
 		if _, err := t.beginWrite(table); err != nil {
 			return err
 		}
+	}
+	for _, rows := range t.intent.Rows {
+		t.writeOf(rows.Table).acid = &acidWrite{RowWrite: rows, txn: t.locks.txn, id: ids[nameOf(rows.Table)]}
 	}
 	return nil
 }
@@ -84,7 +96,7 @@ func (t *txn) restart() error { return &catalog.Restart{Catalog: t.Client, Inten
 
 func (t *txn) Traits() catalog.Traits {
 	traits := t.Client.Traits()
-	traits.Settle = t.settle
+	traits.Settle, traits.Writes = t.settle, t
 	return traits
 }
 
@@ -92,13 +104,37 @@ func (t *txn) Lock(lock catalog.Lock) error {
 	if lock.Exclusive && t.ReadOnly {
 		return errReadOnly
 	}
+	if !lock.OfRows || t.locks.covers(lock) {
+		return t.take(lock)
+	}
+
+	// The kind of table decides the lock, and is certain only under one.
+	shared := catalog.TableLock(lock.Of.Database, lock.Of.Table, false)
+	for {
+		k, err := t.know(lock.Of)
+		switch {
+		case err != nil:
+			return err
+		case k == nil || k.table.Storage.Acid() == "":
+			return t.take(lock)
+		case t.locks.covers(shared):
+			t.rowsOnly[lock.Of] = true
+			return nil
+		}
+		if err = t.take(shared); err != nil || t.lacksLocks {
+			return err
+		}
+	}
+}
+
+func (t *txn) take(lock catalog.Lock) error {
 	if t.locks.covers(lock) {
 		return nil
 	}
 
 	t.intent.Locks = append(t.intent.Locks, lock)
 	delete(t.known, lock.Of)
-	if waiting, err := t.locks.request(lock); waiting == 0 {
+	if waiting, err := t.locks.request(nil, lock); waiting == 0 {
 		return err
 	}
 	return t.restart() // it may be this transaction's own shared lock that is in the way
@@ -107,7 +143,7 @@ func (t *txn) Lock(lock catalog.Lock) error {
 func nameOf(t *catalog.Table) catalog.Name { return catalog.Name{Database: t.Database, Table: t.Name} }
 
 func (t *txn) mayChange(name catalog.Name) bool {
-	return t.locks.covers(catalog.TableLock(name.Database, name.Table, true))
+	return t.rowsOnly[name] || t.locks.covers(catalog.TableLock(name.Database, name.Table, true))
 }
 
 // Table gives constraints only to a table that may be changed, since they take five more calls.
@@ -183,7 +219,7 @@ func (t *txn) Dirs() (catalog.Dirs, error) {
 
 func (t *txn) Apply(edits ...catalog.Edit) { t.edits = append(t.edits, edits...) }
 
-// Commit commits each table on its own, as Hive does.
+// Commit commits the transactional tables together, and each other one on its own, as Hive does.
 func (t *txn) Commit() error {
 	if t.writes == nil && t.edits == nil {
 		return nil
@@ -193,8 +229,14 @@ func (t *txn) Commit() error {
 		return err
 	}
 
-	var done []string
+	done, err := t.commitRows()
+	if err != nil {
+		return err
+	}
 	for _, w := range t.writes {
+		if w.acid != nil {
+			continue
+		}
 		if err := w.commit(t.takeEdits(w.name)); err != nil && done != nil {
 			return fmt.Errorf("the rows for %s are committed, but then: %w", strings.Join(done, " and "), err)
 		} else if err != nil {
@@ -212,6 +254,35 @@ func (t *txn) Commit() error {
 		commit.AuditOf(t.ctx).NoteRemovedDir(dir)
 	}
 	return nil
+}
+
+// commitRows commits the writes to transactional tables, and returns their names.
+func (t *txn) commitRows() (names []string, err error) {
+	writes := slices.DeleteFunc(slices.Clone(t.writes), func(w *write) bool { return w.acid == nil })
+	if len(writes) == 0 {
+		return nil, nil
+	}
+
+	for i := 0; i < len(writes) && err == nil; i++ {
+		if err = writes[i].stage(t.takeEdits(writes[i].name)); errors.Is(err, storage.ErrUnreachable) {
+			err = fmt.Errorf("%w; skep has committed nothing", err)
+		}
+	}
+	defer t.uncancelled()()
+	if err == nil {
+		err = t.locks.commitTransaction()
+	}
+
+	failure := err
+	for _, w := range writes {
+		if a := w.acid; failure != nil {
+			err = errors.Join(err, w.discard(failure))
+		} else if a.pending.Creates || a.pending.Ledgers != nil {
+			err = errors.Join(err, w.follow(a.pending, a.Table, a.done))
+		}
+		names = append(names, w.fullName())
+	}
+	return names, err
 }
 
 // takeEdits removes and returns those that go with the files of a table.

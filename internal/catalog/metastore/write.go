@@ -22,6 +22,7 @@ type write struct {
 	known  func() (*known, error) // the transaction's
 	tree   *commit.Tree
 	change *commit.Change
+	acid   *acidWrite // nil unless the table is transactional
 	// isUnfinished is set if the files are committed, and the edits are not.
 	isUnfinished bool
 
@@ -48,9 +49,7 @@ func (t *txn) Change(table *catalog.Table) (*commit.Change, error) {
 		return w.change, nil
 	}
 
-	isSame := func(other *catalog.Table) bool { return nameOf(other) == nameOf(table) }
-	t.intent.Written = append(slices.DeleteFunc(slices.Clone(t.intent.Written), isSame), table)
-	if t.writes != nil {
+	if t.intendToWrite(table); t.writes != nil {
 		return nil, t.restart()
 	}
 
@@ -72,6 +71,11 @@ func (t *txn) Change(table *catalog.Table) (*commit.Change, error) {
 		return nil, cmp.Or(err, t.restart())
 	}
 	return w.change, nil
+}
+
+func (t *txn) intendToWrite(table *catalog.Table) {
+	isSame := func(other *catalog.Table) bool { return nameOf(other) == nameOf(table) }
+	t.intent.Written = append(slices.DeleteFunc(slices.Clone(t.intent.Written), isSame), table)
 }
 
 func (t *txn) beginWrite(table *catalog.Table) (*write, error) {
@@ -106,7 +110,7 @@ func (t *txn) openTree(table *catalog.Table) (_ *write, err error) {
 
 // settle is [catalog.Traits.Settle]. If the change is only under way, it waits for that to end.
 func (t *txn) settle(table *catalog.Table) error {
-	if table.View != nil || t.writeOf(table) != nil {
+	if table.View != nil || t.writeOf(table) != nil || table.Storage.Acid() != "" {
 		return nil
 	}
 	isBroken := commit.CheckWhole(t.ctx, t.store, table.Root())
@@ -273,11 +277,19 @@ func changedPartition(t *catalog.Table, name string) error {
 }
 
 func (w *write) commitWith(p pending, table *catalog.Table) error {
-	if err := w.change.StageUnder(w.tree.Root); err != nil { // so that it has an entry, even if no file moves
+	entry, err := w.seal(p, table)
+	if err != nil {
 		return err
 	}
+	return w.follow(p, table, entry)
+}
 
-	var entry commit.Entry
+// seal moves the files, and journals the edits with the mark that this is done.
+func (w *write) seal(p pending, table *catalog.Table) (entry commit.Entry, _ error) {
+	if err := w.change.StageUnder(w.tree.Root); err != nil { // so that it has an entry, even if no file moves
+		return entry, err
+	}
+
 	err := w.change.Commit(func(done *commit.Entry) error {
 		if err := w.fingerprint(p, table); err != nil {
 			return err
@@ -285,10 +297,11 @@ func (w *write) commitWith(p pending, table *catalog.Table) error {
 		entry = w.withEdits(*done, p)
 		return w.tree.Seal(&entry)
 	})
-	if err != nil {
-		return err
-	}
+	return entry, err
+}
 
+// follow makes the edits of a sealed entry.
+func (w *write) follow(p pending, table *catalog.Table, entry commit.Entry) (err error) {
 	defer w.client.uncancelled()()
 	if p.Creates {
 		if err = w.create(p, table); err != nil {
@@ -381,7 +394,7 @@ func (w *write) Invalidate(touched map[string]bool) error {
 		return nil
 	}
 	k, err := w.client.read(w.name)
-	if k == nil {
+	if k == nil || k.table.Storage.Acid() != "" { // Hive has counted no row of a transaction that was never committed
 		return err
 	}
 	dirs, err := w.partitionDirs()

@@ -1,7 +1,6 @@
 package tabledef
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/skep/skep/internal/diag/quote"
@@ -62,17 +61,4 @@ func (c Constraint) Clause() string {
 		words = append(words, "RELY")
 	}
 	return strings.Join(words, " ")
-}
-
-// Bucketing is CLUSTERED BY. skep's files are not bucketed, so it only gives TABLESAMPLE its columns.
-type Bucketing struct {
-	Columns []string `json:"columns"`
-	Buckets int64    `json:"buckets"`
-	// IsSorted is set if the DDL also has SORTED BY, which is not stored.
-	IsSorted bool `json:"-"`
-}
-
-// Clause returns the bucketing as DDL.
-func (b Bucketing) Clause() string {
-	return fmt.Sprintf("CLUSTERED BY %s INTO %d BUCKETS", identifiers(b.Columns), b.Buckets)
 }

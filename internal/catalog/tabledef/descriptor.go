@@ -19,6 +19,8 @@ type StorageDescriptor struct {
 	TableProperties map[string]string `json:"tableProperties,omitempty"`
 	// Inferred is set if no DDL describes the files. Their columns are their own, so a file may lack some.
 	Inferred bool `json:"-"`
+	// Events is set to read or write the ORC files of a full ACID table. Their columns end with [EventColumns].
+	Events bool `json:"-"`
 	// Unreadable has the error of a scan that needs a column for which no type could be inferred, by the column's name.
 	Unreadable map[string]error `json:"-"`
 }

@@ -78,3 +78,37 @@ func TestRowsSurviveAsTheirFieldsWiden(t *testing.T) {
 		}
 	}
 }
+
+func TestSpilledRunsMergeAsOneSortWould(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	columns := []schema.Column{{Type: schema.Type{Kind: schema.String}}, {Type: schema.Type{Kind: schema.Double}}, {Type: schema.Type{Kind: schema.BigInt}}}
+	for range 40 {
+		keys := []Key{{0, random.IntN(2) == 0, random.IntN(2) == 0}, {1, random.IntN(2) == 0, random.IntN(2) == 0}}
+		whole, spilling := New(columns, keys), &Spilling{Columns: columns, Keys: keys, MaxBytes: random.Int64N(200_000)}
+		for n := range random.Int64N(9) {
+			batch := schema.NewBatch(columns)
+			for batch.Len = range 1 + random.IntN(vec.BatchRows) {
+				appendOfBits(batch.Vectors[0], random, 4)
+				appendOfBits(batch.Vectors[1], random, 3)
+				vec.AppendInt(batch.Vectors[2], n<<20+int64(batch.Len))
+			}
+			batch.Len++
+			whole.Add(batch)
+			if err := spilling.Add(batch); err != nil {
+				t.Fatal(err)
+			}
+		}
+
+		var want, got []int64
+		for batch := range whole.Sorted() {
+			want = append(want, batch.Vectors[2].Ints...)
+		}
+		err := spilling.Drain(t.Context(), func(batch *schema.Batch) error {
+			got = append(got, batch.Vectors[2].Ints...)
+			return nil
+		})
+		if err != nil || !slices.Equal(got, want) {
+			t.Fatalf("by %v, %d rows come in another order than %d in memory: %v", keys, len(got), len(want), err)
+		}
+	}
+}

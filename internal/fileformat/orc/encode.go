@@ -18,6 +18,7 @@ import (
 type encodedStripe struct {
 	index, footer []byte
 	statistics    []statistics // by column
+	lastKey       string       // of events
 }
 
 // stripeEncoder encodes stripes, one column after another. It reuses its memory.
@@ -46,6 +47,9 @@ func (e *stripeEncoder) encode(dst []byte, rows *schema.Batch) ([]byte, *encoded
 	}
 	e.encodedStripe, e.data, e.zoneOffset = &encodedStripe{}, dst, offset
 	e.indexStreams, e.dataStreams, e.encodings = nil, nil, nil
+	if e.hasEvents {
+		e.lastKey = lastKey(rows)
+	}
 	var groups []int
 	for row := 0; row < rows.Len; row += e.stride {
 		groups = append(groups, row)

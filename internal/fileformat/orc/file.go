@@ -28,7 +28,8 @@ type file struct {
 	codec      *compress.Raw
 	chunkBytes int
 
-	root       *node
+	root       *node // the struct of the table's columns
+	events     *node // the struct around it; nil in a plain file
 	hasNoNames bool
 	rows       int64
 	stride     int64
@@ -139,12 +140,11 @@ func (f *file) readFooter(footer *orcpb.Footer) error {
 	switch {
 	case f.root.t.Kind != schema.Struct:
 		return errors.New("its rows are not structs, so it holds no table")
-	case f.root.isAcid():
-		return errors.New("it is a file of a full ACID table, which skep does not read; " + remedy)
 	case footer.Encryption != nil:
 		return errors.New("it has encrypted columns, which skep does not read; " + remedy)
 	}
 
+	f.findRows()
 	f.hasNoNames = f.root.hasNoNames()
 	f.stripes, f.stride = footer.Stripes, sane(footer.GetStride())
 	var end int64

@@ -82,6 +82,7 @@ type format struct {
 	unreadable     map[string]error
 	positionLevels int // how many levels of fields are found by position
 	missingIsNull  bool
+	hasEvents      bool
 	traits         datasource.Traits
 
 	codec              int
@@ -93,7 +94,7 @@ type format struct {
 func (provider) Open(t fileformat.Table) (_ datasource.Format, err error) {
 	t.FillFromSettings(compression, defaultCompression, chunkSize, stripeSize, indexStride, byPosition, positionLevels, tabledef.TargetEngine)
 	properties := tabledef.NewSet(t.Properties)
-	f := &format{columns: t.Columns, unreadable: t.Storage.Unreadable}
+	f := &format{columns: t.Columns, unreadable: t.Storage.Unreadable, hasEvents: t.Storage.Events}
 	if f.policy, err = clock.PolicyOf(t); err != nil {
 		return nil, err
 	}
@@ -108,6 +109,9 @@ func (provider) Open(t fileformat.Table) (_ datasource.Format, err error) {
 	if t.Use == fileformat.Reading {
 		return f, properties.Err()
 	}
+	if f.hasEvents {
+		f.columns = storedColumns(t.Columns) // so this format cannot read
+	}
 	key, name, _ := properties.First(compression, defaultCompression)
 	f.codec = slices.Index(codecNames, strings.ToUpper(cmp.Or(strings.TrimSpace(name), "ZLIB")))
 	if f.codec < 0 {
@@ -119,7 +123,7 @@ func (provider) Open(t fileformat.Table) (_ datasource.Format, err error) {
 	f.chunkBytes = min(properties.Count(chunkSize, 256<<10, 1<<10, math.MaxInt32), 4<<20)
 	f.stride = properties.Count(indexStride, 10_000, 1000, math.MaxInt32)
 	stripeBytes := min(properties.Count(stripeSize, maxStripeBytes, 1, math.MaxInt), maxStripeBytes)
-	f.pool = rowgroup.NewPool[*encodedStripe](t.Columns, maxStripeRows, stripeBytes)
+	f.pool = rowgroup.NewPool[*encodedStripe](f.columns, maxStripeRows, stripeBytes)
 
 	engine, err := tabledef.ParseEngine(properties.Get(tabledef.TargetEngine, ""))
 	properties.Check(tabledef.TargetEngine, err)

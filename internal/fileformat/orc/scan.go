@@ -1,6 +1,7 @@
 package orc
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/skep/skep/internal/diag/quote"
@@ -15,6 +16,11 @@ import (
 func (f *format) Scan(files []datasource.File, request datasource.ScanRequest) datasource.FileScanner {
 	openFile := func(source datasource.File) (rowgroup.File, error) {
 		opened, err := open(source)
+		if err == nil {
+			if err = opened.checkEvents(f.hasEvents); err != nil {
+				return nil, errors.Join(fmt.Errorf("%s: %w", quote.Visible(source.Name), err), opened.Close())
+			}
+		}
 		return &fileScan{file: opened, format: f, request: request}, err
 	}
 	source := rowgroup.Source{Title: title, Columns: f.columns, Files: files, Unreadable: f.unreadable, Open: openFile}
@@ -117,6 +123,9 @@ func (s *fileScan) mayMatch(statisticsOf func(column int) []byte) bool {
 
 // findField returns nil if the file lacks a column or a member. Position is its index in the table or in the struct.
 func (s *fileScan) findField(parent *node, name string, position int) (_ *node, err error) {
+	if field := s.eventField(parent, position); field != nil {
+		return field, nil
+	}
 	if parent.depth >= s.format.positionLevels && (parent != s.file.root || !s.file.hasNoNames) {
 		position, err = evolve.IndexByName(parent.names, name, byPosition)
 	}

@@ -126,12 +126,6 @@ func (n *node) hasNoNames() bool {
 	return !slices.ContainsFunc(n.names, func(name string) bool { return !unnamed.MatchString(name) })
 }
 
-// isAcid reports whether a root is that of a transactional table's file, whose rows are events.
-func (n *node) isAcid() bool {
-	return slices.Equal(n.names,
-		[]string{"operation", "originalTransaction", "bucket", "rowId", "currentTransaction", "row"})
-}
-
 // flatten appends a type and its parts in pre-order.
 func flatten(all []schema.Type, t schema.Type) []schema.Type {
 	all = append(all, t)

@@ -24,6 +24,10 @@ type writer struct {
 	stripes  []*orcpb.Stripe
 	metadata orcpb.List
 	totals   []statistics
+
+	// These are for a file of events.
+	keys      []byte
+	operation int64
 }
 
 func (f *format) NewWriter(out io.Writer, options datasource.WriteOptions) (datasource.Writer, error) {
@@ -35,6 +39,9 @@ func (f *format) NewWriter(out io.Writer, options datasource.WriteOptions) (data
 	w.Writer = rowgroup.Writer[*encodedStripe]{
 		Pool: f.pool, Threads: options.Threads, Store: f.target.Store, Emit: w.emitStripe,
 		NewEncoder: func() rowgroup.Encoder[*encodedStripe] { return (&stripeEncoder{format: f}).encode },
+	}
+	if f.hasEvents {
+		return &eventWriter{writer: w}, w.emit([]byte(magic))
 	}
 	return w, w.emit([]byte(magic))
 }
@@ -50,7 +57,7 @@ func (w *writer) emit(parts ...[]byte) error {
 }
 
 func (w *writer) emitStripe(data []byte, rows int, s *encodedStripe) error {
-	w.rows += rows
+	w.rows, w.keys = w.rows+rows, append(w.keys, s.lastKey...)
 	w.stripes = append(w.stripes, &orcpb.Stripe{
 		Offset: set(w.written), Rows: set(rows),
 		IndexLength: set(len(s.index)), DataLength: set(len(data)), FooterLength: set(len(s.footer)),
@@ -77,6 +84,9 @@ func (w *writer) Close() error {
 	footer := &orcpb.Footer{
 		HeaderLength: set(len(magic)), ContentLength: set(w.written), Stripes: w.stripes, Rows: set(w.rows),
 		Stride: set(f.stride), Calendar: set(calendar), Software: new(software),
+	}
+	if f.hasEvents {
+		footer.UserItems = w.eventMetadata()
 	}
 	for id, t := range w.types {
 		footer.Types = append(footer.Types, encodeType(t, id))

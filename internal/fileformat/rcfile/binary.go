@@ -63,15 +63,3 @@ func (s *binarySerde) timesOf(metadata map[string]string) (_ clock.Reader, hybri
 	}
 	return s.policy.Times(clock.InLegacyZone(zone)), true
 }
-
-// reverseNanos reverses the nine digits of a fraction of a second, so that a round one is a small number.
-func reverseNanos(nanos int64) (reversed int64) {
-	for range 9 {
-		reversed, nanos = reversed*10+nanos%10, nanos/10
-	}
-	return reversed
-}
-
-// A timestamp starts with the low 31 bits of its seconds. The bit above them says that a fraction follows. That is negated if the
-// rest of the seconds follow it.
-const lowSeconds = 1<<31 - 1

@@ -188,12 +188,12 @@ func readTimestamp(in *rowgroup.Bytes) (seconds, nanos int64) {
 	if first >= 0 {
 		return first, 0
 	}
-	seconds = first & lowSeconds
+	seconds = first & scalar.LowSeconds
 	fraction := writable.VLong(in)
 	if fraction < 0 {
 		seconds, fraction = seconds|within(writable.VLong(in), -1<<16, 1<<16)<<31, ^fraction
 	}
-	return seconds, reverseNanos(within(fraction, 0, 1e9-1))
+	return seconds, scalar.ReverseNanos(within(fraction, 0, 1e9-1))
 }
 
 func (r *binaryReader) settle(dst *schema.Vector, status scalar.Status, value func() string) {

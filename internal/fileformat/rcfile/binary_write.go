@@ -61,16 +61,16 @@ func appendWhole(dst []byte, v *schema.Vector, row int) []byte {
 	case schema.SmallInt:
 		return binary.BigEndian.AppendUint16(dst, uint16(v.Ints[row]))
 	case schema.Int, schema.BigInt, schema.Date:
-		return writable.AppendVLong(dst, v.Ints[row])
+		return scalar.AppendVLong(dst, v.Ints[row])
 	case schema.Float:
 		return binary.BigEndian.AppendUint32(dst, math.Float32bits(float32(v.Floats[row])))
 	case schema.Double:
 		return binary.BigEndian.AppendUint64(dst, math.Float64bits(v.Floats[row]))
 	case schema.Decimal:
 		digits, start := scalar.Int128(v.Decimals[row]).Bytes()
-		return writable.AppendText(writable.AppendVLong(dst, v.Type.Scale), digits[start:])
+		return writable.AppendText(scalar.AppendVLong(dst, v.Type.Scale), digits[start:])
 	case schema.Timestamp:
-		return appendTimestamp(dst, v.Ints[row])
+		return scalar.AppendWritableTimestamp(dst, v.Ints[row])
 	case schema.Char:
 		return scalar.AppendPadded(dst, v.Bytes(row), v.Type.Length)
 	case schema.Struct:
@@ -113,7 +113,7 @@ func appendMembers(dst []byte, v *schema.Vector, row int) []byte {
 func appendItems(dst []byte, v *schema.Vector, row int) []byte {
 	from, to := vec.Items(v, row)
 	width := len(v.Children)
-	dst = writable.AppendVLong(dst, to-from)
+	dst = scalar.AppendVLong(dst, to-from)
 	present, parts := len(dst), (to-from)*width
 	dst = append(dst, make([]byte, (parts+7)/8)...)
 	for i := range parts {
@@ -122,16 +122,4 @@ func appendItems(dst []byte, v *schema.Vector, row int) []byte {
 		dst = appendPart(dst, child, item)
 	}
 	return dst
-}
-
-func appendTimestamp(dst []byte, micros int64) []byte {
-	seconds := scalar.FloorDiv(micros, scalar.MicrosPerSecond)
-	fraction := reverseNanos((micros - seconds*scalar.MicrosPerSecond) * 1000)
-	switch flagged := int(seconds&lowSeconds | 1<<31); {
-	case seconds&lowSeconds != seconds:
-		return writable.AppendVLong(writable.AppendVLong(writable.AppendInt(dst, flagged), ^fraction), seconds>>31)
-	case fraction != 0:
-		return writable.AppendVLong(writable.AppendInt(dst, flagged), fraction)
-	}
-	return writable.AppendInt(dst, int(seconds))
 }

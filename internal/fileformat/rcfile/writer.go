@@ -7,6 +7,7 @@ import (
 
 	"github.com/skep/skep/internal/fileformat/datasource"
 	"github.com/skep/skep/internal/fileformat/writable"
+	"github.com/skep/skep/internal/value/scalar"
 	"github.com/skep/skep/schema"
 )
 
@@ -31,10 +32,10 @@ func (c *cells) end(data []byte) {
 
 func (c *cells) endRun() {
 	if c.count > 0 {
-		c.lengths = writable.AppendVLong(c.lengths, c.last)
+		c.lengths = scalar.AppendVLong(c.lengths, c.last)
 	}
 	if c.count > 1 {
-		c.lengths = writable.AppendVLong(c.lengths, ^(c.count - 1))
+		c.lengths = scalar.AppendVLong(c.lengths, ^(c.count - 1))
 	}
 	c.count = 0
 }
@@ -91,7 +92,7 @@ func (w *writer) writeGroup() (err error) {
 	if w.rows == 0 {
 		return nil
 	}
-	key := writable.AppendVLong(nil, w.rows)
+	key := scalar.AppendVLong(nil, w.rows)
 	var values, head []byte
 	for i := range w.cells {
 		c, start := &w.cells[i], len(values)
@@ -99,7 +100,7 @@ func (w *writer) writeGroup() (err error) {
 			return err
 		}
 		c.endRun()
-		key = writable.AppendText(writable.AppendVLong(writable.AppendVLong(key, len(values)-start), len(c.data)), c.lengths)
+		key = writable.AppendText(scalar.AppendVLong(scalar.AppendVLong(key, len(values)-start), len(c.data)), c.lengths)
 		c.data, c.lengths = c.data[:0], c.lengths[:0]
 	}
 	storedKey, err := w.header.Compress(nil, key)

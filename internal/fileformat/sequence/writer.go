@@ -7,6 +7,7 @@ import (
 	"github.com/skep/skep/internal/fileformat/text"
 	"github.com/skep/skep/internal/fileformat/text/record"
 	"github.com/skep/skep/internal/fileformat/writable"
+	"github.com/skep/skep/internal/value/scalar"
 )
 
 // blockBytes is the size of the values at which a compressed block ends, as in Hadoop.
@@ -39,7 +40,7 @@ func (w *writer) WriteRecords(data []byte, records []record.Span) error {
 	for _, span := range records {
 		start := len(w.values)
 		w.values = writable.AppendText(w.values, span.Of(data))
-		w.lengths = writable.AppendVLong(w.lengths, len(w.values)-start)
+		w.lengths = scalar.AppendVLong(w.lengths, len(w.values)-start)
 		if w.count++; len(w.values) >= blockBytes {
 			if err := w.writeBlock(); err != nil {
 				return err
@@ -72,7 +73,7 @@ func (w *writer) writePairs(data []byte, records []record.Span) (err error) {
 }
 
 func (w *writer) writeBlock() error {
-	w.stored = writable.AppendVLong(w.header.AppendSync(w.stored[:0]), w.count)
+	w.stored = scalar.AppendVLong(w.header.AppendSync(w.stored[:0]), w.count)
 	keyLengths, keys := bytes.Repeat([]byte{byte(len(emptyKey))}, w.count), bytes.Repeat([]byte(emptyKey), w.count)
 	for _, buffer := range [][]byte{keyLengths, keys, w.lengths, w.values} {
 		compressed, err := w.header.Compress(nil, buffer)

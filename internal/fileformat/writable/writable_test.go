@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/skep/skep/internal/fileformat/rowgroup"
+	"github.com/skep/skep/internal/value/scalar"
 )
 
 func TestVLongs(t *testing.T) {
@@ -13,7 +14,7 @@ func TestVLongs(t *testing.T) {
 		math.MaxInt64: "\x88\x7f\xff\xff\xff\xff\xff\xff\xff", math.MinInt64: "\x80\x7f\xff\xff\xff\xff\xff\xff\xff",
 	} {
 		in := rowgroup.Bytes(want)
-		if got, back := AppendVLong(nil, n), VLong(&in); string(got) != want || back != n || len(in) > 0 {
+		if got, back := scalar.AppendVLong(nil, n), VLong(&in); string(got) != want || back != n || len(in) > 0 {
 			t.Errorf("%d is written as %x, and %x is read as %d", n, got, want, back)
 		}
 	}

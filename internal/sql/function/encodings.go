@@ -45,7 +45,7 @@ var encodings = []Function{
 	{"sha1|sha(data BYTES) STRING", "The SHA-1 digest.", sql("sha1($0)")},
 	{"sha2(data BYTES, bits INT) STRING", "The SHA-2 digest of 224, 256, 384 or 512 bits.", rows(sha2)},
 	{"crc32(data BYTES) BIGINT", "The CRC-32 checksum.", rows(func(r *row) { r.setInt(int64(crc32.ChecksumIEEE(r.bytes(0)))) })},
-	{"murmur_hash(value...) INT", "The hash by which Hive 3 and 4 bucket a table. It takes no decimal, timestamp or BINARY.", murmurHash},
+	{"murmur_hash(value...) INT", "The hash by which Hive 3 and 4 bucket a table. It takes no BINARY.", murmurHash},
 	{"hash(value...) INT", "Hive's hash code of the values.", hashOf},
 	{"aes_encrypt(data BYTES, key BYTES) BINARY", "AES in ECB mode, as Hive has it. NULL unless the key has 16, 24 or 32 bytes.", rowsWith(1, newAES, aesEncrypt)},
 	{"aes_decrypt(data BYTES, key BYTES) BINARY", "The inverse of aes_encrypt.", rowsWith(1, newAES, aesDecrypt)},
@@ -215,11 +215,5 @@ func hashOf(c *call) *plan.Expr {
 		}
 	}
 
-	return rowsWithNulls(func(r *row) {
-		var code int32
-		for _, v := range r.args {
-			code = 31*code + hashCode(v, r.i)
-		}
-		r.setInt(int64(code))
-	})(c)
+	return rowsWithNulls(func(r *row) { r.setInt(int64(BucketHash(r.args, r.i, false))) })(c)
 }

@@ -3,32 +3,45 @@ package function
 import (
 	byteorder "encoding/binary"
 	"math"
+	"math/big"
 	"math/bits"
 
 	"github.com/skep/skep/internal/sql/plan"
+	"github.com/skep/skep/internal/value/scalar"
 	"github.com/skep/skep/internal/value/vec"
 	"github.com/skep/skep/schema"
 )
 
 func murmurHash(c *call) *plan.Expr {
 	for _, arg := range c.args {
-		// Hive hashes a Java buffer for these, with whatever an earlier row left in it.
-		if vec.ContainsKind(arg.Type, schema.Decimal, schema.Timestamp, schema.Binary) || HasComputed(arg.Type) {
+		if !HasMurmurHash(arg.Type) {
 			c.fail("skep does not support murmur_hash of %s; cast it to STRING", TypeName(arg.Type))
 		}
 	}
-	return rowsWithNulls(func(r *row) {
-		var code int32
-		for _, v := range r.args {
-			code = 31*code + murmurCode(v, r.i)
+	return rowsWithNulls(func(r *row) { r.setInt(int64(BucketHash(r.args, r.i, true))) })(c)
+}
+
+// HasMurmurHash reports whether equal values of a type have one hash. For BINARY, Hive hashes a whole Java buffer, with
+// whatever an earlier row left in it.
+func HasMurmurHash(t schema.Type) bool { return !vec.ContainsKind(t, schema.Binary) && !HasComputed(t) }
+
+// BucketHash returns the hash by which Hive picks a row's bucket: Murmur in version 2 of bucketing, and Java's in version 1.
+func BucketHash(keys []*schema.Vector, row int, isMurmur bool) (code int32) {
+	for _, v := range keys {
+		if isMurmur {
+			code = 31*code + murmurCode(v, row)
+		} else {
+			code = 31*code + hashCode(v, row)
 		}
-		r.setInt(int64(code))
-	})(c)
+	}
+	return code
 }
 
 func murmurCode(v *schema.Vector, row int) (code int32) {
 	ofNumber := func(n uint64, width int) int32 {
-		return murmur(byteorder.BigEndian.AppendUint64(nil, n)[8-width/8:])
+		var word [8]byte
+		byteorder.BigEndian.PutUint64(word[:], n)
+		return murmur(word[8-width/8:])
 	}
 	switch kind := v.Type.Kind; {
 	case v.Nulls[row]:
@@ -43,6 +56,10 @@ func murmurCode(v *schema.Vector, row int) (code int32) {
 		code = ofNumber(uint64(math.Float32bits(float32(int32(math.Float32bits(float32(v.Floats[row])))))), 32)
 	case kind == schema.Double:
 		code = ofNumber(math.Float64bits(float64(int64(javaBits(v.Floats[row])))), 64)
+	case kind == schema.Decimal:
+		code = murmur(decimalBytes(v.Decimals[row], v.Type.Scale))
+	case kind == schema.Timestamp:
+		code = murmur(scalar.AppendWritableTimestamp(nil, v.Ints[row]))
 	case vec.IsText(kind):
 		code = murmur(v.Bytes(row))
 	default:
@@ -57,6 +74,24 @@ func murmurCode(v *schema.Vector, row int) (code int32) {
 		}
 	}
 	return code
+}
+
+// decimalBytes returns the digits without the zeros that end the fraction, as Java's BigInteger.toByteArray does.
+func decimalBytes(d schema.Int128, scale int) []byte {
+	digits, ten := scalar.Int128(d).Big(), big.NewInt(10)
+	for ; scale > 0 && new(big.Int).Rem(digits, ten).Sign() == 0; scale-- {
+		digits.Quo(digits, ten)
+	}
+
+	flip := byte(0)
+	if digits.Sign() < 0 {
+		digits, flip = digits.Not(digits), 0xFF
+	}
+	data := digits.FillBytes(make([]byte, digits.BitLen()/8+1))
+	for i := range data {
+		data[i] ^= flip
+	}
+	return data
 }
 
 // murmur is Hive's variant of MurmurHash3, which no library has: the bytes after the last whole word are signed.

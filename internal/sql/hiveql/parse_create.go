@@ -109,7 +109,7 @@ func (p ddlParser) viewQuery(view *CreateView) *CreateView {
 
 func (p ddlParser) createTable() *CreateTable {
 	create := &CreateTable{Temporary: p.accept("temporary"), External: p.accept("external")}
-	p.acceptAny("managed", "transactional")
+	create.Kind = p.acceptAny("managed", "transactional")
 	if !p.accept("table") {
 		p.expected("TABLE, VIEW, DATABASE, FUNCTION, TEMPORARY MACRO or STORAGE FORMAT")
 	}
@@ -192,13 +192,27 @@ func (p ddlParser) tableClause(create *CreateTable) bool {
 func (p ddlParser) bucketing() *tabledef.Bucketing {
 	p.expect("by")
 	b := &tabledef.Bucketing{Columns: p.columnNames()}
-	if b.IsSorted = p.accept("sorted by"); b.IsSorted {
-		parenthesised(p.cursor, p.sortKey)
+	if p.accept("sorted by") {
+		b.Sorted = parenthesised(p.cursor, p.sortColumn)
 	}
 	p.expect("into")
-	b.Buckets = p.count()
+	at := p.here()
+	if b.Buckets = p.count(); b.Buckets < 1 || b.Buckets > maxBuckets {
+		Fail(at, "a table has from 1 to %d buckets", maxBuckets)
+	}
 	p.expect("buckets")
 	return b
+}
+
+// maxBuckets is what the six digits of a file's name can number.
+const maxBuckets = 1_000_000
+
+func (p ddlParser) sortColumn() tabledef.SortColumn {
+	column := tabledef.SortColumn{Name: p.word("a column name"), Descending: p.acceptAny("asc", "desc") == "desc"}
+	if at := p.here(); p.accept("nulls") && (p.expectAny("first", "last") == "first") == column.Descending {
+		Fail(at, "in a sorted table NULL is the least value; leave NULLS out")
+	}
+	return column
 }
 
 func (p ddlParser) columnDef() ColumnDef {

@@ -74,6 +74,7 @@ type Use struct {
 type CreateTable struct {
 	TableName
 	External, Temporary, IfNotExists bool
+	Kind                             string // managed, transactional, or empty
 
 	Columns, PartitionKeys []ColumnDef // with As, the keys have no types
 	Like                   *TableName

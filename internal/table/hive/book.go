@@ -57,6 +57,13 @@ func (t *Table) openBook(part catalog.Partition) (*book, error) {
 
 // listBook returns a book with no entries.
 func (t *Table) listBook(part catalog.Partition) (*book, error) {
+	if t.Versions != nil {
+		splits, err := t.Versions.Splits(part)
+		b := t.emptyBook(part)
+		b.files = filesOf(splits)
+		return b, t.wrap(err)
+	}
+
 	listing := storage.Listing{Recursive: true, WholeArchives: true, Plain: t.plain}
 	files, err := storage.DataFiles(t.env.Context, t.Store, t.Dir(part), listing)
 	if storage.IgnoreMissing(err) != nil {
@@ -159,8 +166,10 @@ func (t *Table) partsNamed(names []string) ([]catalog.Partition, error) {
 	return t.Txn.PartitionsByName(t.Table, names)
 }
 
-// Loaded finds the wanted deliveries that some static keys hold whole, and of which a load would skip every
-// row. Each result has an outcome for every partition that it feeds.
+// CanRemove implements [table.Loadable].
+func (t *Table) CanRemove() bool { return t.Shared || storage.AbilitiesAt(t.Location).AtomicRename }
+
+// Loaded implements [table.Loadable]. Each result has an outcome for every partition that it feeds.
 //
 // It looks from the last partition back, and only while it finds any, so it may miss some.
 func (t *Table) Loaded(static []string, mode ledger.Mode, isWanted func(ledger.Entry) bool) ([][]ledger.Outcome, error) {

@@ -2,28 +2,174 @@ package hive
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"sync"
 
+	"github.com/skep/skep/internal/catalog"
+	"github.com/skep/skep/internal/catalog/tabledef"
 	"github.com/skep/skep/internal/diag/option"
 	"github.com/skep/skep/internal/diag/quote"
-	"github.com/skep/skep/internal/fs/storage"
+	"github.com/skep/skep/internal/exec/sorter"
+	"github.com/skep/skep/internal/sql/function"
+	"github.com/skep/skep/internal/value/cast"
+	"github.com/skep/skep/internal/value/vec"
+	"github.com/skep/skep/schema"
 )
 
-// laterBucket matches Hive's name for a file of any bucket but the first. skep gives no file such a name.
-var laterBucket = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^0+[1-9]\d*_\d`) })
+// bucketer gives rows their buckets, as Hive does.
+type bucketer struct {
+	columns  []int // the positions of the keys
+	count    int64
+	isMurmur bool
+	// inUTC, if set, turns a timestamp into the instant that Hive 2 hashes.
+	inUTC func(micros int64) int64
+}
 
-// refuseBuckets keeps rows out of an external table's directory that Hive has bucketed. skep would not put each in its bucket,
-// and Hive's joins and filters would miss them.
-func (t *Table) refuseBuckets(dir string) error {
-	if t.Bucketing == nil || !t.External {
+func (t *Table) newBucketer() (*bucketer, error) {
+	b := &bucketer{count: t.Bucketing.Buckets, isMurmur: t.Storage.TableProperties[tabledef.BucketingVersion] == "2"}
+	if dialect := t.env.Settings[tabledef.Dialect]; !b.isMurmur && (dialect == "" || dialect == tabledef.Hive2) {
+		b.inUTC = func(micros int64) int64 { return cast.Instant(micros, t.env.Zone).UnixMicro() }
+	}
+
+	for i, name := range t.Bucketing.Names() {
+		position := vec.IndexOf(t.DataColumns(), name)
+		if position < 0 {
+			return nil, t.wrap(fmt.Errorf("it is clustered by %s, and has no such column", quote.Visible(name)))
+		}
+
+		column, isKey := t.Columns[position], i < len(t.Bucketing.Columns)
+		switch {
+		case isKey && b.isMurmur && !function.HasMurmurHash(column.Type):
+			return nil, t.wrap(fmt.Errorf("Hive puts equal BINARY values in different buckets, so %s cannot be a key; "+ //nolint:staticcheck // a name
+				"cluster by another column, or set '%s'='1'", quote.Visible(name), tabledef.BucketingVersion))
+		case column.IsInstant, !isKey && vec.IsComposite(column.Type.Kind):
+			return nil, catalog.Unsupported(t.wrap(fmt.Errorf("skep cannot bucket or sort by %s, of type %s; use %s",
+				quote.Visible(name), quote.Visible(column.TypeName()), option.Server)))
+		case isKey:
+			b.columns = append(b.columns, position)
+		}
+	}
+	return b, nil
+}
+
+// appendBuckets takes the vectors of the keys.
+func (b *bucketer) appendBuckets(buckets *schema.Vector, keys []*schema.Vector, rows int) {
+	keys = slices.Clone(keys)
+	for i, v := range keys {
+		if b.inUTC != nil && v.Type.Kind == schema.Timestamp {
+			keys[i] = &schema.Vector{Type: v.Type, Nulls: v.Nulls, Ints: make([]int64, rows)}
+			for row := range rows {
+				keys[i].Ints[row] = b.inUTC(v.Ints[row])
+			}
+		}
+	}
+	for row := range rows {
+		vec.AppendInt(buckets, int64(function.BucketHash(keys, row, b.isMurmur)&(1<<31-1))%b.count)
+	}
+}
+
+// bucketName is how Hive's name for a file of a bucket starts.
+func bucketName(bucket int) string { return fmt.Sprintf("%06d_0", bucket) }
+
+// clusteredRows are those of a bucketed table. They are sorted by partition, bucket and SORTED BY, so that one file is
+// written at a time.
+type clusteredRows struct {
+	*bucketer
+	sorted  sorter.Spilling
+	outputs []*output
+	numbers map[*output]int64 // each one's place in outputs
+	// slots is the last column of the sorted rows: the output's number times the count of buckets, plus the bucket.
+	slots *schema.Vector
+}
+
+func (s *sink) newClustered() (*clusteredRows, error) {
+	b, err := s.newBucketer()
+	if err != nil {
+		return nil, err
+	}
+
+	slot := schema.Column{Type: schema.Type{Kind: schema.BigInt}}
+	keys := []sorter.Key{{Column: len(s.columns)}}
+	for _, column := range s.Bucketing.Sorted {
+		keys = append(keys, sorter.Key{Column: vec.IndexOf(s.columns, column.Name), Descending: column.Descending, NullsFirst: !column.Descending})
+	}
+	return &clusteredRows{
+		bucketer: b, numbers: map[*output]int64{}, slots: schema.NewVector(slot.Type),
+		sorted: sorter.Spilling{Columns: append(slices.Clip(s.columns), slot), Keys: keys, MaxBytes: int64(maxHeldBytes)},
+	}, nil
+}
+
+func (s *sink) cluster(batch *schema.Batch) error {
+	c, data := s.clustered, batch.Vectors[:len(s.columns):len(s.columns)]
+	outputs, err := s.router.route(batch.Vectors[len(data):], batch.Len, s.outputFor)
+	if err != nil {
+		return err
+	}
+
+	c.slots.Truncate(0)
+	c.appendBuckets(c.slots, vec.Pick(data, c.columns), batch.Len)
+	for _, out := range outputs {
+		if _, isNumbered := c.numbers[out]; !isNumbered {
+			c.numbers[out], c.outputs = int64(len(c.outputs)), append(c.outputs, out)
+		}
+		first := c.numbers[out] * c.count
+		for _, row := range out.selected {
+			c.slots.Ints[row] += first
+		}
+	}
+	return c.sorted.Add(&schema.Batch{Columns: c.sorted.Columns, Vectors: append(data, c.slots), Len: batch.Len})
+}
+
+// writeClustered writes the rows so far. Every partition among them gets a file for each bucket.
+func (s *sink) writeClustered() error {
+	c, part := s.clustered, schema.NewBatch(s.columns)
+	current := int64(0) // the slots before it are complete
+	advanceTo := func(slot int64) error {
+		for ; current < slot; current++ {
+			if err := s.endBucket(c.outputs[current/c.count], int(current%c.count)); err != nil {
+				return err
+			}
+		}
 		return nil
 	}
-	entries, _ := t.Store.List(t.env.Context, dir) // it may be missing, or one file
-	if slices.ContainsFunc(entries, func(entry storage.Entry) bool { return laterBucket().MatchString(entry.Name()) }) {
-		return fmt.Errorf("%s holds buckets, which skep does not write; "+
-			"use %s or, if Hive no longer reads it, ALTER TABLE ... NOT CLUSTERED", quote.Visible(dir), option.Server)
+
+	err := c.sorted.Drain(s.env.Context, func(batch *schema.Batch) error {
+		slots := batch.Vectors[len(s.columns)].Ints
+		for from, to := 0, 0; from < batch.Len; from = to {
+			to, _ = slices.BinarySearch(slots, slots[from]+1)
+			if err := advanceTo(slots[from]); err != nil {
+				return err
+			}
+
+			part.Reset()
+			for i, v := range part.Vectors {
+				vec.AppendRange(v, batch.Vectors[i], from, to)
+			}
+			out := c.outputs[current/c.count]
+			part.Len, out.bucket = to-from, int(current%c.count)
+			if err := s.write(out, part); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
 	}
-	return nil
+
+	err = advanceTo(int64(len(c.outputs)) * c.count)
+	c.outputs, c.numbers = nil, map[*output]int64{}
+	return err
+}
+
+// endBucket closes a bucket's file. Outside ACID an empty bucket has one too, since Hive finds a bucket by its file's place.
+func (s *sink) endBucket(out *output, bucket int) error {
+	if out.file == nil && s.Versions != nil {
+		return nil
+	}
+	if out.bucket = bucket; out.file == nil {
+		if err := s.write(out, schema.NewBatch(s.columns)); err != nil {
+			return err
+		}
+	}
+	return s.closeFile(out)
 }

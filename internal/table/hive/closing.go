@@ -62,7 +62,7 @@ func (s *sink) closeFile(out *output) error {
 	}()
 
 	switch {
-	case len(s.outputs) <= maxOpenFiles || s.env.Threads == 1 || storage.IsRemote(out.dir):
+	case (len(s.outputs) <= maxOpenFiles && s.clustered == nil) || s.env.Threads == 1 || storage.IsRemote(out.dir):
 		return s.awaitClosed()
 	case len(all.files)%syncedTogether() == 0:
 		all.release()

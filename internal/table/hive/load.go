@@ -132,7 +132,7 @@ func (l *load) open(out *output) error {
 
 	p := &page{book: l.emptyBook(out.part), to: out.target, claimed: map[string]bool{}}
 	l.pages[out.part.Name] = p
-	if out.permissionsFrom == "" && !out.isRelocated {
+	if out.permissionsFrom == "" && !out.isRelocated && l.Versions == nil {
 		return nil // it had no files
 	}
 	entries, _ := ledger.Decode(l.LoadsOf(out.part)) // this is how a damaged one is mended
@@ -191,7 +191,9 @@ func (l *load) judge(d delivery) error {
 		}
 
 		for _, file := range d.portions[out].files {
-			l.names[file] = ""
+			if l.names[file] = ""; l.Versions != nil {
+				l.change.RemoveIfEmpty(storage.Dir(file))
+			}
 		}
 		if !isNeeded {
 			l.note(p, e, ledger.Skipped)
@@ -232,10 +234,19 @@ func (l *load) keep(p *page, e ledger.Entry, written *portion, suffix string) {
 		p.doomed = append(p.doomed, orphans...)
 	}
 	for n, file := range written.files {
-		if l.names[file] = ""; !areWhole {
-			l.names[file] = storage.Join(p.to.dir, newName(e.Stem, n)+suffix)
-			p.added = append(p.added, file)
+		name := newName(e.Stem, n) + suffix
+		if l.clustered != nil {
+			name = bucketName(written.buckets[n]) + "." + name
 		}
+
+		switch {
+		case areWhole:
+			l.names[file] = ""
+			continue
+		case l.Versions == nil:
+			l.names[file] = storage.Join(p.to.dir, name)
+		}
+		p.added = append(p.added, file)
 	}
 
 	p.record(e)

@@ -147,10 +147,8 @@ func (r *rewrite) switchFile(name string) (err error) {
 	if err = r.checkEditable(part, given); err != nil {
 		return err
 	}
-	if r.updatesBucketColumn() {
-		if err = r.refuseBuckets(storage.Dir(given)); err != nil {
-			return err
-		}
+	if err = r.checkUpdatable(r.columns, storage.Dir(given)); err != nil {
+		return err
 	}
 	if part, err = r.widenForUpdate(part); err != nil {
 		return err
@@ -176,10 +174,6 @@ func (r *rewrite) switchFile(name string) (err error) {
 	r.buffered = bufio.NewWriterSize(r.file, 256<<10)
 	r.editor, err = format.NewEditor(r.File(given), r.buffered, r.env.Strict)
 	return err
-}
-
-func (r *rewrite) updatesBucketColumn() bool {
-	return r.Bucketing != nil && slices.ContainsFunc(r.columns, func(i int) bool { return slices.Contains(r.Bucketing.Columns, r.Columns[i].Name) })
 }
 
 // widenForUpdate widens a partition if it lacks one of the updated columns, or has it in another type.

@@ -100,6 +100,9 @@ func (p *planner) addSplits(part catalog.Partition, keys table.Constants) error 
 	if err != nil {
 		return err
 	}
+	if p.plan.EmptyFormat = format; t.Versions != nil {
+		return p.addVersion(part, keys)
+	}
 	files, err := t.Files(part)
 	if err != nil {
 		return err
@@ -120,7 +123,6 @@ func (p *planner) addSplits(part catalog.Partition, keys table.Constants) error 
 		p.plan.Counted = false
 	}
 
-	p.plan.EmptyFormat = format
 	for _, file := range files {
 		if t.Defaults != nil {
 			format, err = p.formatWithDefaults(file)
@@ -131,6 +133,27 @@ func (p *planner) addSplits(part catalog.Partition, keys table.Constants) error 
 			return err
 		}
 		p.plan.Splits = append(p.plan.Splits, table.Split{File: file, Format: format, Constants: keys})
+	}
+	return nil
+}
+
+func (p *planner) addVersion(part catalog.Partition, keys table.Constants) error {
+	t := p.table
+	splits, err := t.Versions.Splits(part)
+	if err != nil {
+		return t.wrap(err)
+	}
+	if splits == nil {
+		if _, err = t.Store.Stat(t.env.Context, t.Dir(part)); errors.Is(err, fs.ErrNotExist) {
+			return t.reportMissing(t.Dir(part), err)
+		}
+	}
+
+	t.env.Log.NoteRead(t.Table, part.Name, filesOf(splits))
+	p.plan.Counted = false
+	for _, split := range splits {
+		split.Constants = keys
+		p.plan.Splits = append(p.plan.Splits, split)
 	}
 	return nil
 }

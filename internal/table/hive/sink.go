@@ -34,6 +34,7 @@ type sink struct {
 	name      []byte
 	router    router
 	scattered *scatteredRows // nil while each batch is routed as it comes
+	clustered *clusteredRows // nil unless the table is bucketed
 	closing   closingFiles
 	waiting   waitingRoom
 	tally     datasource.Tally
@@ -51,6 +52,7 @@ type output struct {
 	selected []int32 // its rows in the batch that is being routed
 	waiting  waitingRows
 	hasFile  bool // one has been begun
+	bucket   int  // of its current file
 
 	file     io.WriteCloser
 	buffered *bufio.Writer
@@ -59,11 +61,12 @@ type output struct {
 
 // portion is some files of one partition.
 type portion struct {
-	files []string
-	rows  int64
+	files   []string
+	buckets []int // of each
+	rows    int64
 }
 
-func (t *Table) newSink(change *commit.Change, spec table.WriteSpec) (*sink, error) {
+func (t *Table) newSink(change *commit.Change, spec table.WriteSpec) (_ *sink, err error) {
 	if spec.Format == nil {
 		if _, err := t.writableFormatOf(catalog.Partition{}); err != nil {
 			return nil, err
@@ -79,10 +82,15 @@ func (t *Table) newSink(change *commit.Change, spec table.WriteSpec) (*sink, err
 			return nil, err
 		}
 	}
-	return &sink{
+
+	s := &sink{
 		Table: t, change: change, columns: t.DataColumns(), spec: spec,
 		outputs: map[string]*output{}, portions: map[*output]*portion{},
-	}, nil
+	}
+	if t.Bucketing != nil {
+		s.clustered, err = s.newClustered()
+	}
+	return s, err
 }
 
 func (s *sink) overwrites() bool { return s.spec.Operation == table.Overwrite }
@@ -95,6 +103,10 @@ func (s *sink) retarget(spec table.WriteSpec) {
 
 // Write adds rows: the data columns, and then the dynamic partition keys.
 func (s *sink) Write(batch *schema.Batch) error {
+	if s.clustered != nil {
+		return s.cluster(batch)
+	}
+
 	keys := batch.Vectors[len(s.columns):]
 	if len(keys) == 0 {
 		out, err := s.outputFor(nil, 0)
@@ -149,8 +161,11 @@ func (s *sink) outputFor(keys []*schema.Vector, row int) (*output, error) {
 			return nil, err
 		}
 	}
-	if err = s.refuseBuckets(out.dir); err != nil {
-		return nil, s.wrap(err)
+	if err = s.checkBuckets(out.part, out.dir); err != nil {
+		return nil, err
+	}
+	if s.clustered != nil && out.isFile {
+		return nil, s.wrap(fmt.Errorf("its location %s is one file, and each bucket needs its own; give it a directory", quote.Visible(out.dir)))
 	}
 	if widened, err := s.widen(&out.part, len(s.columns)); err != nil {
 		return nil, err
@@ -211,12 +226,29 @@ func (s *sink) wrapIn(out *output, err error) error {
 	return err
 }
 
-func (s *sink) openFile(out *output) error {
-	name := "000000_0"
-	if s.Shared || s.spec.Load != nil {
-		name = newName("part-"+s.change.ID(), len(out.taken))
+func (s *sink) nextFile(out *output) (next NewFile, err error) {
+	suffix := s.env.Settings[ExtensionSetting] + out.suffix
+	switch {
+	case s.Versions != nil:
+		if next, err = s.Versions.NewFile(out.dir, out.bucket, s.spec.Operation); next.NewWriter != nil || err != nil {
+			return next, err
+		}
+		next.Location += suffix
+	case s.spec.Load != nil, s.Shared && s.clustered == nil:
+		next.Location = out.newLocation(newName("part-"+s.change.ID(), len(out.taken)) + suffix)
+	default:
+		next.Location = out.newLocation(bucketName(out.bucket) + suffix)
 	}
-	location := out.newLocation(name + s.env.Settings[ExtensionSetting] + out.suffix)
+	next.NewWriter = out.format.NewWriter
+	return next, nil
+}
+
+func (s *sink) openFile(out *output) error {
+	next, err := s.nextFile(out)
+	if err != nil {
+		return err
+	}
+	location := next.Location
 	file, err := s.change.Create(location, out.permissionsFrom)
 	if err != nil {
 		return err
@@ -225,14 +257,15 @@ func (s *sink) openFile(out *output) error {
 	out.buffered = bufio.NewWriterSize(file, 64<<10)
 	s.open = append(s.open, out)
 	s.portions[out] = cmp.Or(s.portions[out], &portion{})
-	s.portions[out].files = append(s.portions[out].files, location)
+	written := s.portions[out]
+	written.files, written.buckets = append(written.files, location), append(written.buckets, out.bucket)
 
 	options := s.spec.File
 	options.Name, options.Threads = location, s.env.Threads
-	if slices.Contains(s.spec.Static, "") {
+	if slices.Contains(s.spec.Static, "") && s.clustered == nil {
 		options.Threads = 1 // many files are open, and every thread of every writer would buffer rows
 	}
-	out.writer, err = out.format.NewWriter(out.buffered, options)
+	out.writer, err = next.NewWriter(out.buffered, options)
 	return err
 }
 
@@ -271,6 +304,13 @@ func (s *sink) touchStatic() error {
 	if err != nil || !s.overwrites() || out.hasFile {
 		return err
 	}
+	if s.clustered != nil && len(s.clustered.outputs) > 0 {
+		return nil // its rows are still to be written
+	}
+	if s.clustered != nil && s.Versions == nil {
+		s.clustered.outputs = []*output{out}
+		return nil
+	}
 	return s.write(out, schema.NewBatch(s.columns))
 }
 
@@ -282,4 +322,7 @@ func (s *sink) Abort() {
 	s.open = nil
 	_ = s.awaitClosed()
 	s.waiting.spool.Close()
+	if s.clustered != nil {
+		s.clustered.sorted.Close()
+	}
 }

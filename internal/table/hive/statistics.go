@@ -41,18 +41,36 @@ func (t *Table) hasRows(part catalog.Partition, files []storage.Entry, wanted in
 	if len(files) == 0 {
 		return wanted == 0, nil
 	}
-	format, err := t.formatOf(part, fileformat.Reading)
+	splits, err := t.splitsOf(part, files)
 	if err != nil {
 		return false, err
 	}
 
-	keys := table.Constants{Vectors: KeyValues(t.PartitionKeys, []string{part.Name}).Vectors}
-	planned := table.Plan{Store: t.Store, EmptyFormat: format}
-	for _, file := range files {
-		planned.Splits = append(planned.Splits, table.Split{File: file, Format: format, Constants: keys})
+	planned := table.Plan{Store: t.Store, Splits: splits}
+	keys := KeyValues(t.PartitionKeys, []string{part.Name})
+	for i := range splits {
+		splits[i].Constants.Vectors = keys.Vectors
 	}
 	rows, err := t.countRows(t.env.NewSource(t.Table, planned), wanted)
 	return rows >= wanted, err
+}
+
+func (t *Table) splitsOf(part catalog.Partition, files []storage.Entry) (splits []table.Split, _ error) {
+	if t.Versions != nil {
+		return t.Versions.Splits(part) // no file of such a table is known by its name, so they are all wanted
+	}
+	format, err := t.formatOf(part, fileformat.Reading)
+	for _, file := range files {
+		splits = append(splits, table.Split{File: file, Format: format})
+	}
+	return splits, err
+}
+
+func filesOf(splits []table.Split) (files []storage.Entry) {
+	for _, split := range splits {
+		files = append(files, split.File)
+	}
+	return files
 }
 
 // countRows may stop once it has counted enough.

@@ -35,6 +35,8 @@ type Table struct {
 	// RelocatedParts loads the partitions that are not in their default location.
 	RelocatedParts func() ([]catalog.Partition, error)
 
+	// Versions is nil unless the table is transactional.
+	Versions Versions
 	// FormatOfFile, if set, gives each file a format of its own.
 	FormatOfFile func(storage.Entry) (*table.Format, error)
 
@@ -70,6 +72,9 @@ func Open(definition *catalog.Table, c catalog.Txn, env *table.Env) *Table {
 
 // DataColumns returns the columns that the files hold.
 func (t *Table) DataColumns() []schema.Column { return catalog.Plain(t.Columns) }
+
+// Wrap adds the table's name to an error, which may be nil.
+func (t *Table) Wrap(err error) error { return t.wrap(err) }
 
 func (t *Table) wrap(err error) error {
 	if err == nil {

@@ -40,7 +40,7 @@ func (t *Table) target(change *commit.Change, name string, overwrite bool, keep 
 	}
 	to := &target{Table: t, change: change, part: part, dir: t.Dir(part), isNew: !exists, taken: map[string]bool{}}
 	// Once none of its old files is left, a partition is stored as its table says.
-	if overwrite && keep == nil && part.HasOwnLayout() {
+	if overwrite && keep == nil && part.HasOwnLayout() && t.Versions == nil {
 		to.part = catalog.Partition{Name: part.Name, Location: part.Location, Loads: part.Loads}
 		t.Txn.Apply(catalog.PutPartition{Table: t.Table, Partition: to.part})
 	}
@@ -49,6 +49,9 @@ func (t *Table) target(change *commit.Change, name string, overwrite bool, keep 
 			return nil, err
 		}
 		t.Txn.Apply(catalog.PutPartition{Table: t.Table, Partition: part})
+	}
+	if t.Versions != nil {
+		return to, to.prepareVersion(overwrite)
 	}
 	if err = t.refuseMembers(to.dir); err != nil {
 		return nil, t.wrap(err)

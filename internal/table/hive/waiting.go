@@ -184,6 +184,11 @@ func (s *sink) writeAll() error {
 	if err := s.routeScattered(true); err != nil {
 		return err
 	}
+	if s.clustered != nil {
+		if err := s.writeClustered(); err != nil {
+			return err
+		}
+	}
 
 	slices.SortFunc(s.waiting.outputs, func(a, b *output) int { return cmp.Compare(a.name, b.name) })
 	for _, out := range slices.Concat(s.open, s.waiting.outputs) {

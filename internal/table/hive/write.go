@@ -20,7 +20,7 @@ func (t *Table) BeginWrite(spec table.WriteSpec) (table.Writer, error) {
 		return earlier, nil
 	}
 
-	change, err := t.Change()
+	change, err := t.changeFor(spec.Operation)
 	if err != nil {
 		return nil, err
 	}
@@ -30,11 +30,36 @@ func (t *Table) BeginWrite(spec table.WriteSpec) (table.Writer, error) {
 	return t.newSink(change, spec)
 }
 
+// Reserve implements [table.Writable].
+func (t *Table) Reserve(op table.Operation) error {
+	_, err := t.changeFor(op)
+	return err
+}
+
+func (t *Table) changeFor(op table.Operation) (*commit.Change, error) {
+	if t.Versions == nil || t.Unwritable != "" {
+		return t.Change()
+	}
+	return t.Versions.Change(op)
+}
+
 // Change returns the change to the table's files. It refuses a table in which a plain file has no place.
 func (t *Table) Change() (*commit.Change, error) {
 	if t.Unwritable != "" {
 		return nil, catalog.Unsupported(fmt.Errorf("%s is %s; write a plain table, and INSERT from that with %s",
 			t.FullName(), t.Unwritable, option.Server))
 	}
+	if err := t.RefuseVersions("this statement"); err != nil {
+		return nil, err
+	}
 	return t.Txn.Change(t.Table)
+}
+
+// RefuseVersions refuses some work on a transactional table.
+func (t *Table) RefuseVersions(work string) error {
+	if t.Versions == nil {
+		return nil
+	}
+	return catalog.Unsupported(fmt.Errorf("%s is transactional, and on such a table skep does not support %s; use %s",
+		t.FullName(), work, option.Server))
 }

@@ -68,7 +68,7 @@ func (s *Spool) Replay(ctx context.Context, extents []Extent, columns []schema.C
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if err := s.read(at, batch); err != nil {
+		if err := s.Read(at, batch); err != nil {
 			return err
 		}
 		if err := each(batch); err != nil {
@@ -78,7 +78,8 @@ func (s *Spool) Replay(ctx context.Context, extents []Extent, columns []schema.C
 	return nil
 }
 
-func (s *Spool) read(at Extent, batch *schema.Batch) error {
+// Read makes a batch hold a stored one.
+func (s *Spool) Read(at Extent, batch *schema.Batch) error {
 	s.encoded = slices.Grow(s.encoded[:0], int(at.size))[:at.size]
 	if _, err := s.file.ReadAt(s.encoded, at.offset); err != nil {
 		return wrap(err)

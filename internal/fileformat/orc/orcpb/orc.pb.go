@@ -12,11 +12,12 @@
 package orcpb
 
 import (
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
+
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -413,6 +414,7 @@ func (x *Type) GetScale() int64 {
 type UserItem struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          *string                `protobuf:"bytes,1,opt,name=name" json:"name,omitempty"`
+	Value         []byte                 `protobuf:"bytes,2,opt,name=value" json:"value,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -452,6 +454,13 @@ func (x *UserItem) GetName() string {
 		return *x.Name
 	}
 	return ""
+}
+
+func (x *UserItem) GetValue() []byte {
+	if x != nil {
+		return x.Value
+	}
+	return nil
 }
 
 // List is the file's Metadata, with a List for each stripe of its columns' Statistics. It is also a column's row index,
@@ -1261,9 +1270,10 @@ const file_orc_proto_rawDesc = "" +
 	"\n" +
 	"max_length\x18\x04 \x01(\x03R\tmaxLength\x12\x1c\n" +
 	"\tprecision\x18\x05 \x01(\x03R\tprecision\x12\x14\n" +
-	"\x05scale\x18\x06 \x01(\x03R\x05scale\"\x1e\n" +
+	"\x05scale\x18\x06 \x01(\x03R\x05scale\"4\n" +
 	"\bUserItem\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\"\x1c\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value\"\x1c\n" +
 	"\x04List\x12\x14\n" +
 	"\x05items\x18\x01 \x03(\fR\x05items\"N\n" +
 	"\n" +

@@ -21,8 +21,7 @@ func (h securedHive) into(table string, args ...string) []string {
 func (h securedHive) loadTables() {
 	h.sql("", `CREATE TABLE plain (n BIGINT, s STRING) ROW FORMAT DELIMITED FIELDS TERMINATED BY ','; INSERT INTO plain SELECT 0, 'old';
 CREATE TABLE timed (n BIGINT, at TIMESTAMP) PARTITIONED BY (y INT, k STRING) STORED AS PARQUET;
-INSERT INTO timed PARTITION (y=1, k='a/1') SELECT 0, CAST(NULL AS TIMESTAMP);
-CREATE TABLE hashed (n BIGINT, s STRING) CLUSTERED BY (n) INTO 2 BUCKETS`)
+INSERT INTO timed PARTITION (y=1, k='a/1') SELECT 0, CAST(NULL AS TIMESTAMP)`)
 	h.write("t.hql", numbersDDL)
 	h.write("two.txt", numbers(2))
 
@@ -46,8 +45,7 @@ CREATE TABLE hashed (n BIGINT, s STRING) CLUSTERED BY (n) INTO 2 BUCKETS`)
 	h.fails(1, "another format", append(dynamic, "--reject-if", "n < 0", "--append")...)
 	h.exits(0, append(dynamic, "--overwrite")...)
 	h.bothGive("1\n2\n", "SELECT n FROM timed")
-	h.fails(1, "bucketed", h.into("hashed", "two.txt")...)
-	if h.name == "hive2" { // the later ones need a manager of transactions even to create it
+	if h.name == "hive2" {
 		h.sql("", "CREATE TABLE acid (n BIGINT, s STRING) CLUSTERED BY (n) INTO 2 BUCKETS STORED AS ORC TBLPROPERTIES ('transactional'='true')")
 		h.fails(1, "transactional", h.into("acid", "--ddl", "t.hql", "two.txt")...)
 		h.fails(1, "transactional", h.direct("SELECT * FROM acid")...)
@@ -108,6 +106,34 @@ func (h securedHive) loadWithoutLosingKeys() {
 type killer struct {
 	requestsLeft atomic.Int64
 	victim       atomic.Pointer[os.Process]
+
+	hive      securedHive
+	metastore string
+}
+
+// newKiller stands before the NameNode and the metastore.
+func (h securedHive) newKiller() *killer {
+	k := &killer{hive: h}
+	// The configuration makes the NameNode's address the name of a service, which is behind the killer.
+	service := "localhost:" + h.realm.hdfsPort
+	h.write("killer/core-site.xml", hadoopConf(append(slices.Clone(h.realm.hadoop), "dfs.nameservices", service,
+		"dfs.ha.namenodes."+service, "a", "dfs.namenode.rpc-address."+service+".a", "localhost:"+k.forward(h.T, h.realm.hdfsPort))...))
+	k.metastore = "thrift://localhost:" + k.forward(h.T, h.metastorePort) + ";principal=hive/_HOST"
+	return k
+}
+
+// run reports whether skep finishes within some requests.
+func (k *killer) run(requests int64, args ...string) (finished bool) {
+	h := k.hive
+	doomed := skepIn(h, h.dir, append(args, "--metastore", k.metastore)...)
+	doomed.Env = h.with("HADOOP_CONF_DIR=killer").env
+	k.requestsLeft.Store(requests)
+	check(h, doomed.Start())
+	k.victim.Store(doomed.Process)
+	if finished = doomed.Wait() == nil; !finished && doomed.ProcessState.Exited() {
+		h.Fatalf("at step %d skep failed by itself", requests)
+	}
+	return finished
 }
 
 func (k *killer) forward(t *testing.T, serverPort string) (port string) {
@@ -139,29 +165,15 @@ func (k *killer) carry(near, far net.Conn) {
 // killAtEveryStep kills a load before each of its requests to the NameNode and the metastore. The load replaces one
 // partition, and adds another. Hive reads the table after each kill, and sometimes writes to it.
 func (h securedHive) killAtEveryStep() {
-	var k killer
-	root := "hdfs://localhost:" + h.realm.hdfsPort
+	k := h.newKiller()
 	h.sql("", "CREATE TABLE steps (n BIGINT) PARTITIONED BY (k INT) STORED AS ORC")
 	h.write("t.hql", numbersDDL)
-	// The configuration makes the NameNode's address the name of a service, which is behind the killer.
-	service := strings.TrimPrefix(root, "hdfs://")
-	h.write("killer/core-site.xml", hadoopConf(append(slices.Clone(h.realm.hadoop), "dfs.nameservices", service,
-		"dfs.ha.namenodes."+service, "a", "dfs.namenode.rpc-address."+service+".a", "localhost:"+k.forward(h.T, h.realm.hdfsPort))...))
-	metastore := "thrift://localhost:" + k.forward(h.T, h.metastorePort) + ";principal=hive/_HOST"
 
 	old, kills, hives := "", 0, 0
 	for step := int64(1); ; step++ {
 		h.write("in.txt", fmt.Sprint(step, ",x\n"))
 		load := []string{"--ddl", "t.hql", "in.txt", "--overwrite", "-e", "SELECT n, k FROM t LATERAL VIEW explode(array(0, int(n))) e AS k"}
-		doomed := skepIn(h, h.dir, append([]string{"convert", "--metastore", metastore, "--into", "steps"}, load...)...)
-		doomed.Env = h.with("HADOOP_CONF_DIR=killer").env
-		k.requestsLeft.Store(step)
-		check(h, doomed.Start())
-		k.victim.Store(doomed.Process)
-		finished := doomed.Wait() == nil
-		if !finished && doomed.ProcessState.Exited() {
-			h.Fatalf("at step %d the load failed by itself", step)
-		}
+		finished := k.run(step, append([]string{"convert", "--into", "steps"}, load...)...)
 
 		query, replaced, added := fmt.Sprintf("SELECT k, n FROM steps WHERE k IN (0, %d)", step), fmt.Sprintf("0\t%d\n", step), fmt.Sprintf("%d\t%[1]d\n", step)
 		seen := strings.Replace(h.exits(0, h.args(query)...), added, "", 1)

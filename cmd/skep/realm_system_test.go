@@ -188,6 +188,14 @@ func metastoreSite(t *testing.T, warehouse string) []string {
 	return site
 }
 
+// compacting are the settings under which Hive compacts by itself, and soon. Hive 3 does so in its metastore.
+var compacting = []string{
+	"hive.compactor.initiator.on", "true", "hive.compactor.cleaner.on", "true", "hive.compactor.worker.threads", "1",
+	"hive.compactor.check.interval", "5s", "hive.compactor.cleaner.run.interval", "1000ms", "hive.compactor.worker.sleep.time", "1000ms",
+	"hive.support.concurrency", "true", "hive.txn.manager", "org.apache.hadoop.hive.ql.lockmgr.DbTxnManager",
+	"yarn.resourcemanager.principal", servicePrincipal,
+}
+
 // securedHive is a standalone metastore and HiveServer2, and a user of them.
 type securedHive struct {
 	engine
@@ -204,6 +212,9 @@ func (r realm) startHive(t *testing.T, version string, u user) securedHive {
 	protection := map[string]string{"2": "authentication", "3": "integrity", "4": "privacy"}[version]
 	site := append(metastoreSite(t, h.warehouse),
 		"hive.metastore.sasl.enabled", "true", "hive.metastore.kerberos.principal", servicePrincipal, "hive.metastore.kerberos.keytab.file", keytab)
+	if version != "2" {
+		site = append(site, compacting...)
+	}
 	if version == "4" { // as it comes: a plain CREATE TABLE makes an external table
 		site = append(site, "hive.metastore.metadata.transformer.class", "org.apache.hadoop.hive.metastore.MetastoreDefaultTransformer",
 			"hive.metastore.warehouse.external.dir", h.warehouse, "hive.metastore.warehouse.dir", h.warehouse+"-managed")

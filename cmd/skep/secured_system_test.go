@@ -37,6 +37,10 @@ func TestASecuredCluster(t *testing.T) {
 			h.run("S3", securedHive.overwriteOnS3)
 			h.run("with the server", securedHive.shareWithTheServer)
 			h.run("locks", securedHive.takeTurns)
+			h.run("buckets", securedHive.writeBuckets)
+			if version != "2" {
+				h.run("ACID", securedHive.useTransactions)
+			}
 			if version == "4" {
 				h.run("no locks", securedHive.overwriteUnlocked)
 				h.run("the ledger's model", securedHive.followTheModel)

@@ -13,6 +13,7 @@ import (
 	"github.com/skep/skep/internal/session"
 	"github.com/skep/skep/internal/sql/plan"
 	"github.com/skep/skep/internal/table"
+	"github.com/skep/skep/internal/table/acid"
 	"github.com/skep/skep/internal/value/vec"
 	"github.com/skep/skep/schema"
 )
@@ -22,7 +23,7 @@ type checkedInput struct {
 	*Input
 	env    *table.Env
 	format *table.Format // of the first file
-	// formats has that of each file, by its location, if they were guessed.
+	// formats has that of each file, by its location, if it has one of its own.
 	formats map[string]*table.Format
 	eval    *evaluator
 
@@ -44,20 +45,42 @@ func newCheckedInput(in *Input, job *session.Job, storing bool) (_ *checkedInput
 		Input: in, env: &env, eval: &evaluator{session: in.session, job: job},
 		columns: catalog.Plain(in.table.AllColumns()), digests: map[string]bool{},
 	}
-	if in.guess == nil {
-		c.format, err = env.Format(catalog.Plain(in.table.Columns), in.table.Storage, fileformat.Reading)
-		return c, err
+	if err = c.openFormats(); err != nil {
+		return nil, err
+	}
+	return c, c.filterFormats()
+}
+
+func (c *checkedInput) openFormats() (err error) {
+	if c.formats = (map[string]*table.Format{}); c.guess == nil {
+		c.format, err = c.env.Format(catalog.Plain(c.table.Columns), c.table.Storage, fileformat.Reading)
+		return err
 	}
 
-	c.formats = map[string]*table.Format{}
-	open := in.guess.Formats(&env)
-	for _, entry := range in.entries {
+	open := c.guess.Formats(c.env)
+	for _, entry := range c.entries {
 		if c.formats[entry.Location], err = open(entry); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	c.format = c.formatOf(0)
-	return c, nil
+	return nil
+}
+
+// filterFormats makes the files of a transactional table give only the rows that have not been deleted.
+func (c *checkedInput) filterFormats() error {
+	bare := acid.NewBare(c.env, c.store, c.table)
+	for i, entry := range c.entries {
+		if entry.Governor == "" {
+			continue
+		}
+		split, err := bare.SplitOf(entry, c.formatOf(i))
+		if err != nil {
+			return err
+		}
+		c.formats[entry.Location] = split.Alone(c.format.Columns)
+	}
+	return nil
 }
 
 func (c *checkedInput) formatOf(index int) *table.Format {

@@ -135,6 +135,9 @@ func expand(ctx context.Context, store storage.Store, pattern string, listing st
 	depth := strings.Count(storage.Join(pattern, ""), "/")
 	for _, entry := range entries {
 		levels := strings.Split(entry.File(), "/")
+		if entry.Governor != "" {
+			levels = strings.Split(storage.Join(entry.Governor, entry.Name()), "/")
+		}
 		for i := depth; i < len(levels)-1; i++ {
 			isTezs := storage.IsUnionDir(levels[i]) || (tezFolder().MatchString(levels[i]) && strings.Contains(levels[i-1], "="))
 			if !isTezs && !strings.Contains(levels[i], "=") {

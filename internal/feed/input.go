@@ -18,6 +18,7 @@ import (
 	"github.com/skep/skep/internal/session"
 	"github.com/skep/skep/internal/sniff"
 	"github.com/skep/skep/internal/table"
+	"github.com/skep/skep/internal/table/acid"
 	"github.com/skep/skep/schema"
 )
 
@@ -192,7 +193,7 @@ func (in *Input) find(job *session.Job, paths []string, notData string) ([]liste
 	if err := in.lockLocalTrees(env, paths); err != nil {
 		return nil, err
 	}
-	files, err := listFiles(ctx, store, paths, in.table.PartitionKeys, storage.Listing{})
+	files, err := listFiles(ctx, store, paths, in.table.PartitionKeys, storage.Listing{Acid: acid.NewBare(env, store, in.table).Files})
 	if err != nil {
 		return nil, err
 	}

@@ -60,6 +60,14 @@ func (t Target) operation() table.Operation {
 	return table.Append
 }
 
+// reserved returns the most that a load may do.
+func (t Target) reserved() table.Operation {
+	if t.Replace {
+		return table.Delete
+	}
+	return t.operation()
+}
+
 func (l *load) isStatic() bool { return !slices.Contains(l.static, "") }
 
 // prepare describes the write.

@@ -12,6 +12,7 @@ import (
 	"github.com/skep/skep/internal/session"
 	"github.com/skep/skep/internal/sniff"
 	"github.com/skep/skep/internal/table"
+	"github.com/skep/skep/internal/table/acid"
 )
 
 // Sniff guesses the DDL of the files that a path names, as a query of them would. The table's name may be empty.
@@ -45,6 +46,7 @@ func Sniff(
 
 func (in *Input) sniffWithKeys(job *session.Job, path string) (*sniff.Guess, error) {
 	env := job.Env()
+	env.Settings = tabledef.Merge(env.Settings, map[string]string{acid.CommittedSetting: "true"}) // any write shows the columns
 	files, err := in.find(job, []string{path}, "")
 	if err != nil {
 		return nil, err

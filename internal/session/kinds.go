@@ -37,6 +37,7 @@ func (st *statement) open(e *entry) table.Table {
 	}
 
 	t := hive.Open(e.Table, e.Txn, st.env)
+	t.Governed = acid.NewBare(st.env, t.Store, e.Table)
 	if guess := st.guessOf(e.Table); guess != nil {
 		t.FormatOfFile = guess.Formats(st.env)
 	}

@@ -101,7 +101,10 @@ func checkLoadedRows(st *statement, t *hive.Table, partition, pattern string) er
 }
 
 func runTruncate(st *statement, tree *hiveql.Truncate) error {
-	t, err := st.findTable(tree.TableName, toWrite)
+	t, err := st.find(tree.TableName, toWrite)
+	if err == nil && t.Versions == nil {
+		t, err = st.findTable(tree.TableName, toWrite)
+	}
 	if err != nil {
 		return err
 	}
@@ -112,6 +115,13 @@ func runTruncate(st *statement, tree *hiveql.Truncate) error {
 	if len(parts) == 0 && tree.Partition != nil {
 		return noSuchPartition(tree.Partition[0].Pos, t)
 	}
+	if t.Versions != nil {
+		if err = t.Supersede(parts); err != nil {
+			return err
+		}
+		return st.commit()
+	}
+
 	for _, part := range parts {
 		if !t.Purges() && (t.External || (!t.Shared && !t.Home.Holds(t.Dir(part)))) {
 			return fmt.Errorf("%s is external or lies outside the warehouse, so TRUNCATE will not delete its files; "+

@@ -17,6 +17,7 @@ import (
 	"github.com/skep/skep/internal/fileformat"
 	"github.com/skep/skep/internal/fileformat/compress"
 	"github.com/skep/skep/internal/sql/hiveql"
+	"github.com/skep/skep/internal/table/acid"
 	"github.com/skep/skep/internal/table/hive"
 	"github.com/skep/skep/internal/value/javatime"
 )
@@ -58,6 +59,7 @@ var sessionChecks = map[string]func(string) (string, error){
 	strictMode: tabledef.CheckBool, nullsLast: tabledef.CheckBool, groupByPosition: tabledef.CheckBool, tabledef.CompressOutput: tabledef.CheckBool,
 	substituteVariables: tabledef.CheckBool, printHeader: tabledef.CheckBool, qualifiedLabels: tabledef.CheckBool,
 	hive.RecursiveSetting: tabledef.CheckBool, createAsAcid: tabledef.CheckBool, createAsInsertOnly: tabledef.CheckBool,
+	acid.CommittedSetting: tabledef.CheckBool,
 	tabledef.TargetEngine: tabledef.ParseEngine,
 	threadCount:           tabledef.CheckNumber(1, 1024),
 	memoryLimit:           checkWith(parseMemory),

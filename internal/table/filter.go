@@ -53,3 +53,32 @@ func (c *filteredCursor) Next() (*schema.Batch, error) {
 		return c.picked, nil
 	}
 }
+
+// Alone returns a format for the split's one file, with some of its first columns, that leaves out the hidden rows.
+func (s Split) Alone(columns []schema.Column) *Format {
+	alone := *s.Format
+	if alone.Columns = columns; s.Filter != nil {
+		alone.Format = filteredFormat{s.Format.Format, &fileGroup{format: s.Format, splits: []Split{s}}}
+	}
+	return &alone
+}
+
+type filteredFormat struct {
+	datasource.Format
+	group *fileGroup
+}
+
+// Scan is strict, since a problem's row would be counted among the hidden ones.
+func (f filteredFormat) Scan(files []datasource.File, request datasource.ScanRequest) datasource.FileScanner {
+	request.Strict, request.OnProblem = true, nil
+	return filteredScanner{f.Format.Scan(files, f.group.adapt(request)), f.group}
+}
+
+type filteredScanner struct {
+	datasource.FileScanner
+	group *fileGroup
+}
+
+func (s filteredScanner) NewCursor() datasource.Cursor {
+	return &filteredCursor{Cursor: s.FileScanner.NewCursor(), group: s.group}
+}

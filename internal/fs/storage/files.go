@@ -24,6 +24,8 @@ type Listing struct {
 	WholeArchives bool
 	// Governed lists a directory that a log governs, which is otherwise a *GovernedError. Its files are not its rows.
 	Governed bool
+	// Acid, if set, returns the files that hold the rows of a directory with the bases and deltas of Hive's ACID.
+	Acid func(dir string) ([]Entry, error)
 	// Plain saves looking above the same directories again.
 	Plain PlainDirs
 }
@@ -118,6 +120,9 @@ func (l lister) list(ctx context.Context, dir string) ([]Entry, error) {
 	entries, err := l.List(ctx, dir)
 	if err != nil || l.asShell {
 		return entries, err
+	}
+	if l.Acid != nil && slices.ContainsFunc(entries, func(entry Entry) bool { return governedBy(entry.Name(), entry.IsDir) == acid }) {
+		return l.Acid(dir)
 	}
 	if !l.Governed {
 		if err = RefuseGoverned(ctx, l.Store, entries); err != nil {

@@ -23,6 +23,10 @@ type GovernedError struct {
 }
 
 func (e *GovernedError) Error() string {
+	if e.Kind == acid {
+		return fmt.Sprintf("%s belongs to %s, since it has %s, and this work needs the table itself; name that, with %s",
+			quote.Visible(e.Dir), e.Kind, quote.Visible(e.Sign), option.Metastores)
+	}
 	return fmt.Sprintf("%s belongs to %s, since it has %s, and skep does not read the log that says which files hold its rows; "+
 		"use the engine that wrote it, as with %s, or export its rows to a plain directory",
 		quote.Visible(e.Dir), e.Kind, quote.Visible(e.Sign), option.Server)
@@ -35,7 +39,7 @@ type tableLog struct {
 	holds string
 }
 
-const hudi = "a Hudi table"
+const hudi, acid = "a Hudi table", "a Hive ACID table, full or insert-only"
 
 var tableLogs = []tableLog{
 	{kind: "a Delta Lake table", dir: "_delta_log"},
@@ -70,7 +74,7 @@ func governedBy(name string, isDir bool) string {
 	case strings.HasPrefix(name, ".hoodie_partition_metadata"):
 		return hudi
 	case isDir && (strings.HasPrefix(name, "base_") || strings.Contains(name, "delta_")) && acidName().MatchString(name):
-		return "a Hive ACID table, full or insert-only"
+		return acid
 	}
 	return ""
 }

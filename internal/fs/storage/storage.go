@@ -75,6 +75,8 @@ type Entry struct {
 	IsLink   bool // set by List
 	// Unreadable is the error that opening the file is sure to give, so that a reader can stop before its first row.
 	Unreadable error
+	// Governor is the directory whose layout says which of the file's rows count, if [Listing.Acid] has chosen it.
+	Governor string
 
 	member  *archive.Member // set by DataFiles, for a member of an archive
 	version version         // set for a regular local file

@@ -27,15 +27,16 @@ type Table struct {
 	// events returns the format in which files of events are read, and newEvents that in which they are written.
 	events, newEvents func() (*table.Format, error)
 
-	writeID  int64
-	newFiles map[bucketIn]int // how many each has been given
+	writeID   int64
+	numbering map[string]*numbering // by the partition's directory
+	firstIDs  map[string]rowID      // of the new files, by location
 }
 
 // Open returns the table for a definition, whose transaction must have a [catalog.WriteLog].
 func Open(definition *catalog.Table, txn catalog.Txn, env *table.Env) *Table {
 	t := &Table{
 		Table: hive.Open(definition, txn, env), env: env, log: txn.Traits().Writes,
-		isFull: definition.Storage.Acid() == tabledef.FullAcid, newFiles: map[bucketIn]int{},
+		isFull: definition.Storage.Acid() == tabledef.FullAcid, numbering: map[string]*numbering{}, firstIDs: map[string]rowID{},
 	}
 	t.Versions = versions{t}
 	t.events = sync.OnceValues(func() (*table.Format, error) { return EventFormat(env, definition, fileformat.Reading) })
@@ -77,8 +78,8 @@ var rowChanges = map[table.Operation]catalog.RowChange{
 }
 
 func (t versions) Change(op table.Operation) (change *commit.Change, err error) {
-	if !t.isFull && (op == table.Update || op == table.Delete) {
-		return nil, fmt.Errorf("%s is insert-only, so its rows cannot be changed; use INSERT OVERWRITE", t.FullName())
+	if !t.isFull && op != table.Overwrite {
+		op = table.Append // it can do no more
 	}
 	t.writeID, change, err = t.log.BeginWrite(t.Definition(), rowChanges[op])
 	return change, err

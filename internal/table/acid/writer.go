@@ -1,6 +1,7 @@
 package acid
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -15,20 +16,23 @@ import (
 	"github.com/skep/skep/schema"
 )
 
-// bucketIn is a bucket of the partition with some directory.
-type bucketIn struct {
-	dir    string
-	bucket int
+// numbering gives each new file of a partition another pair of a bucket and a statement.
+type numbering struct {
+	files                     int
+	source, bucket, statement int // of the last
 }
 
-// NewFile gives each further file of a bucket the next statement's delta. A table with no buckets numbers its files as buckets.
-func (t versions) NewFile(dir string, bucket int, op table.Operation) (hive.NewFile, error) {
-	key := bucketIn{dir, bucket}
-	statement := t.newFiles[key]
-	t.newFiles[key]++
+// NewFile numbers the files of a table with no buckets as if they were buckets. In any other, each pass over the buckets
+// is a statement.
+func (t versions) NewFile(dir string, bucket, source int, op table.Operation) (hive.NewFile, error) {
+	n := cmp.Or(t.numbering[dir], &numbering{})
 	if t.Bucketing == nil {
-		bucket, statement = statement, 0
+		bucket = n.files
+	} else if n.files > 0 && (source != n.source || bucket <= n.bucket) {
+		n.statement++
 	}
+	n.files, n.source, n.bucket, t.numbering[dir] = n.files+1, source, bucket, n
+	statement := n.statement
 
 	name := t.deltaName(delta, statement)
 	switch {
@@ -44,9 +48,11 @@ func (t versions) NewFile(dir string, bucket int, op table.Operation) (hive.NewF
 	if !t.isFull {
 		return hive.NewFile{Location: storage.Join(folder, fmt.Sprintf("%06d_0", bucket))}, nil
 	}
+	location := storage.Join(folder, eventsFile(int64(bucket)))
 	next := rowID{origin: t.writeID, bucket: encodeBucket(int64(bucket), int64(statement))}
+	t.firstIDs[location] = next
 	return hive.NewFile{
-		Location: storage.Join(folder, eventsFile(int64(bucket))),
+		Location: location,
 		NewWriter: func(out io.Writer, options datasource.WriteOptions) (datasource.Writer, error) {
 			events, err := t.newEventWriter(out, options)
 			return &insertWriter{events, next}, err

@@ -80,7 +80,8 @@ type page struct {
 	*book
 	to      *target
 	doomed  []storage.Entry
-	added   []string // the provisional locations of the files that it keeps
+	resent  []ledger.Entry // in place of doomed, in a table that has Versions
+	added   []string       // the provisional locations of the files that it keeps
 	claimed map[string]bool
 }
 
@@ -223,6 +224,9 @@ func (l *load) isNeeded(p *page, e ledger.Entry) (bool, error) {
 // keep names a portion's files, and enters them in the ledger.
 func (l *load) keep(p *page, e ledger.Entry, written *portion, suffix string) {
 	e.Stem = ledger.NewStem(e.Source, func(stem string) bool { return p.known[stem] })
+	if l.Versions != nil {
+		e.Stem = cmp.Or(l.Versions.StemOf(written.files), e.Stem)
+	}
 	for _, file := range written.files {
 		e.Bytes += l.sizes[file]
 	}

@@ -114,10 +114,14 @@ func (l *load) removeFrom(part catalog.Partition, isResent func(ledger.Entry) bo
 	}
 
 	for _, e := range p.Take(isResent) {
-		if !p.isIntact(e) {
+		switch {
+		case l.Versions != nil:
+			p.resent = append(p.resent, e)
+		case p.isIntact(e):
+			p.doomed = append(p.doomed, p.byStem[e.Stem]...)
+		default:
 			return p.wrap(e.Inseparable())
 		}
-		p.doomed = append(p.doomed, p.byStem[e.Stem]...)
 		l.note(p, e, ledger.Removed)
 	}
 	return nil
@@ -125,6 +129,9 @@ func (l *load) removeFrom(part catalog.Partition, isResent func(ledger.Entry) bo
 
 // removeDoomed removes some of a partition's files, and keeps the others.
 func (l *load) removeDoomed(p *page) error {
+	if p.resent != nil {
+		return p.wrap(l.Versions.RemoveLoads(p.part, p.resent))
+	}
 	if p.doomed == nil {
 		return nil
 	}

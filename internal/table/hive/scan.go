@@ -103,7 +103,11 @@ func (p *planner) addSplits(part catalog.Partition, keys table.Constants) error 
 	if p.plan.EmptyFormat = format; t.Versions != nil {
 		return p.addVersion(part, keys)
 	}
-	files, err := t.Files(part)
+	listing := t.env.Listing()
+	if t.Governed != nil {
+		listing.Acid = t.Governed.Files
+	}
+	files, err := t.list(part, listing)
 	if err != nil {
 		return err
 	}
@@ -132,7 +136,15 @@ func (p *planner) addSplits(part catalog.Partition, keys table.Constants) error 
 		if err != nil {
 			return err
 		}
-		p.plan.Splits = append(p.plan.Splits, table.Split{File: file, Format: format, Constants: keys})
+
+		split := table.Split{File: file, Format: format}
+		if file.Governor != "" {
+			if split, err = t.Governed.SplitOf(file, format); err != nil {
+				return t.wrap(err)
+			}
+		}
+		split.Constants = keys
+		p.plan.Splits = append(p.plan.Splits, split)
 	}
 	return nil
 }

@@ -230,7 +230,7 @@ func (s *sink) nextFile(out *output) (next NewFile, err error) {
 	suffix := s.env.Settings[ExtensionSetting] + out.suffix
 	switch {
 	case s.Versions != nil:
-		if next, err = s.Versions.NewFile(out.dir, out.bucket, s.spec.Operation); next.NewWriter != nil || err != nil {
+		if next, err = s.Versions.NewFile(out.dir, out.bucket, len(s.deliveries), s.spec.Operation); next.NewWriter != nil || err != nil {
 			return next, err
 		}
 		next.Location += suffix

@@ -37,6 +37,8 @@ type Table struct {
 
 	// Versions is nil unless the table is transactional.
 	Versions Versions
+	// Governed may be nil. Only a scan uses it.
+	Governed Governed
 	// FormatOfFile, if set, gives each file a format of its own.
 	FormatOfFile func(storage.Entry) (*table.Format, error)
 

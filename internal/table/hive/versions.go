@@ -6,10 +6,12 @@ import (
 	"strings"
 
 	"github.com/skep/skep/internal/catalog"
+	"github.com/skep/skep/internal/catalog/ledger"
 	"github.com/skep/skep/internal/commit"
 	"github.com/skep/skep/internal/diag/quote"
 	"github.com/skep/skep/internal/fileformat"
 	"github.com/skep/skep/internal/fileformat/datasource"
+	"github.com/skep/skep/internal/fs/storage"
 	"github.com/skep/skep/internal/table"
 )
 
@@ -20,8 +22,19 @@ type Versions interface {
 	Splits(catalog.Partition) ([]table.Split, error)
 	// Change is [Table.Change] for one operation.
 	Change(table.Operation) (*commit.Change, error)
-	// NewFile returns the next file of a bucket, which is 0 in a table that has none.
-	NewFile(dir string, bucket int, op table.Operation) (NewFile, error)
+	// NewFile returns the next file of a bucket, which is 0 in a table that has none. Source numbers those of a load.
+	NewFile(dir string, bucket, source int, op table.Operation) (NewFile, error)
+	// StemOf returns a ledger's name for the rows in the new files of one source, or "" if they cannot be told from others.
+	StemOf(files []string) string
+	// RemoveLoads deletes the rows of some entries, or fails if any of them is no longer as it was loaded.
+	RemoveLoads(catalog.Partition, []ledger.Entry) error
+}
+
+// Governed reads the directories of a transactional table that are the location of a plain one.
+type Governed interface {
+	// Files is [storage.Listing.Acid].
+	Files(dir string) ([]storage.Entry, error)
+	SplitOf(file storage.Entry, plain *table.Format) (table.Split, error)
 }
 
 // NewFile is where some rows go, and how.
@@ -46,4 +59,23 @@ func (to *target) prepareVersion(overwrite bool) error {
 		}
 	}
 	return to.change.MakeDir(to.dir)
+}
+
+// Supersede empties some partitions of a table that has Versions.
+func (t *Table) Supersede(parts []catalog.Partition) error {
+	for _, part := range parts {
+		spec := table.WriteSpec{Operation: table.Overwrite}
+		if part.Name != "" {
+			spec.Static = strings.Split(CanonicalName(t.PartitionKeys, part.Name), "/")
+		}
+		w, err := t.BeginWrite(spec)
+		if err != nil {
+			return err
+		}
+		_, err = w.Finish()
+		if w.Abort(); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -100,17 +100,3 @@ func TestRepairStopsAtRowsThatNoPartitionWouldRead(t *testing.T) {
 		h.want("SELECT * FROM t", "1|1")
 	}
 }
-
-func TestPlainFilesDoNotJoinHivesBuckets(t *testing.T) {
-	h := newHouse(t)
-	files := map[string]string{"000000_0": "2\n", "000001_0": "1\n"}
-	for name, content := range files {
-		h.write("buckets/"+name, content)
-	}
-	h.run("CREATE EXTERNAL TABLE t (n INT) CLUSTERED BY (n) INTO 2 BUCKETS LOCATION '${dir}/buckets'")
-	h.wantError("INSERT INTO t VALUES (3)", "holds buckets", "NOT CLUSTERED")
-	h.wantError("INSERT OVERWRITE TABLE t VALUES (3)", "holds buckets")
-	h.wantError("UPDATE t SET n = 3", "holds buckets")
-	h.wantFiles("buckets", files)
-	h.want("ALTER TABLE t NOT CLUSTERED; INSERT INTO t VALUES (3); SELECT sum(n) FROM t", "6")
-}

@@ -18,7 +18,8 @@ const (
 )
 
 func (h securedHive) useTransactions() {
-	h.exits(0, h.direct("CREATE DATABASE tx")...)
+	// A metastore of Hive 3 makes its tables of statistics when they are first used, and its compactor needs them.
+	h.sql("", "CREATE DATABASE tx; CREATE TABLE tx.t (n INT) PARTITIONED BY (k INT); ALTER TABLE tx.t ADD PARTITION (k=1); DROP TABLE tx.t")
 	h.run("in turns", securedHive.changeInTurns)
 	h.run("every type", securedHive.changeEveryType)
 	h.run("converted", securedHive.changeOriginalFiles)
@@ -31,7 +32,7 @@ func (h securedHive) useTransactions() {
 
 func (h securedHive) eventually(what string, holds func() bool) {
 	h.Helper()
-	for deadline := time.Now().Add(3 * time.Minute); !holds(); time.Sleep(300 * time.Millisecond) {
+	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(300 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			h.Fatalf("%s: it has not happened\n%s", what, h.exits(0, h.args("SHOW COMPACTIONS")...))
 		}
@@ -51,7 +52,7 @@ func (h securedHive) compactions(table string) (states []string) {
 // compact does not wait for the cleaner, so the next step meets old folders and new ones.
 func (h securedHive) compact(table, partition, kind string) {
 	h.Helper()
-	h.sql("", fmt.Sprintf("ALTER TABLE tx.%s %s COMPACT '%s'", table, partition, kind))
+	h.exits(0, h.direct(fmt.Sprintf("ALTER TABLE tx.%s %s COMPACT '%s'", table, partition, kind))...)
 	h.eventually("the compaction of "+table, func() bool {
 		states := h.compactions(table)
 		if slices.Contains(states, "failed") {
@@ -205,7 +206,8 @@ func (h securedHive) changeAtOnce() {
 
 	// An update waits for another, and then starts from its rows.
 	h.write("gate.sh", fmt.Sprintf("touch %s/updating; until [ -e %[1]s/updated ]; do sleep 0.1; done; cat", h.dir))
-	hives := h.begin(h.args(inHive + "UPDATE tx.shared SET n = n + 1 WHERE s IN (SELECT TRANSFORM('old') USING 'sh " + h.dir + "/gate.sh' AS s)")...)
+	hives := h.begin(h.args(inHive + "MERGE INTO tx.shared AS t USING (SELECT TRANSFORM('old') USING 'sh " + h.dir + "/gate.sh' AS s) g " +
+		"ON t.s = g.s WHEN MATCHED THEN UPDATE SET n = t.n + 1")...)
 	h.awaitFile("updating")
 	ours := h.begin(h.direct("UPDATE tx.shared SET n = n + 10 WHERE s = 'old'")...)
 	ours.says("waiting for lock")

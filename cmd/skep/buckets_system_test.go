@@ -10,8 +10,8 @@ import (
 // putEveryType makes a table of that name with the rows that each format is tested on, and returns its columns.
 func (h securedHive) putEveryType(name string) (columns string) {
 	columns = readFile(h, project(h, "testdata/interchange/columns.hql"))
-	// Hive and skep differ on purpose over the days that a calendar lacks, and Hive misplaces the last second of 1969 in ORC.
-	rows := strings.NewReplacer("0001-01-01", "1901-01-01", "1582-", "1982-", "1969-12-31 23:59:59", "1969-12-30 23:59:59")
+	// Hive misplaces the last second of 1969 in ORC.
+	rows := strings.NewReplacer("1969-12-31 23:59:59", "1969-12-30 23:59:59")
 	h.write("every.txt", rows.Replace(readFile(h, project(h, "testdata/interchange/rows.txt"))))
 	h.exits(0, h.direct(fmt.Sprintf("CREATE TABLE %s (%s); LOAD DATA LOCAL INPATH 'every.txt' INTO TABLE %[1]s", name, columns))...)
 	return columns
@@ -19,7 +19,7 @@ func (h securedHive) putEveryType(name string) (columns string) {
 
 // writeBuckets lets Hive judge the buckets. Its samples and its bucket joins read only the files that they expect rows in.
 func (h securedHive) writeBuckets() {
-	h.exits(0, h.direct("CREATE DATABASE hashed")...)
+	h.sql("", "CREATE DATABASE hashed")
 	h.putEveryType("hashed.source")
 	for _, version := range map[bool][]string{true: {"1"}, false: {"1", "2"}}[h.name == "hive2"] {
 		h.hashEveryType(version)
@@ -40,6 +40,7 @@ SET hive.auto.convert.sortmerge.join=true; SET hive.cbo.enable=false; SET hive.v
 	if plan := h.exits(0, h.args(fmt.Sprintf(join, "EXPLAIN"))...); !strings.Contains(plan, "Sorted Merge Bucket") {
 		h.Errorf("Hive does not join by buckets:\n%s", plan)
 	}
+	h.Log("XX", h.exits(0, h.args(strings.Replace(fmt.Sprintf(join, ""), "hashed.ours", "hashed.hives", 1))...), h.exits(0, h.args(strings.Replace(fmt.Sprintf(join, ""), "hashed.hives", "hashed.ours", 1))...))
 	h.sql("500\n", fmt.Sprintf(join, ""))
 	h.agree("SELECT n FROM hashed.ours TABLESAMPLE (BUCKET 3 OUT OF 4) s")
 
@@ -57,9 +58,15 @@ func (h securedHive) hashEveryType(version string) {
 		readFile(h, project(h, "testdata/interchange/columns.hql")), keys, version)
 	fill := create + "INSERT INTO hashed.%[1]s SELECT * FROM hashed.source"
 	h.exits(0, h.direct(fmt.Sprintf(fill, "ours"+version))...)
-	h.sql("", fmt.Sprintf(fill, "hives"+version))
 
 	const places = "SELECT id, regexp_extract(INPUT__FILE__NAME, '[^/]*$', 0) FROM hashed.%s ORDER BY id"
-	h.want(h.exits(0, h.direct(fmt.Sprintf(places, "hives"+version))...), h.direct(fmt.Sprintf(places, "ours"+version))...)
+	var want string
+	if h.name == "hive3" && version == "2" { // on MapReduce it writes by the older hash, though it samples by this one
+		want = h.exits(0, h.args("SELECT id, printf('%06d_0', (murmur_hash("+keys+") & 2147483647) % 5) FROM hashed.source")...)
+	} else {
+		h.sql("", fmt.Sprintf(fill, "hives"+version))
+		want = h.exits(0, h.direct(fmt.Sprintf(places, "hives"+version))...)
+	}
+	h.want(want, h.direct(fmt.Sprintf(places, "ours"+version))...)
 	h.agree("SELECT id FROM hashed.ours" + version + " TABLESAMPLE (BUCKET 2 OUT OF 5) s")
 }

@@ -59,6 +59,13 @@ type (
 		Name, Loads string
 	}
 
+	// Compact asks Hive to compact a partition of a transactional table, or the table if the name is empty.
+	Compact struct {
+		Table     *Table
+		Partition string
+		IsMajor   bool
+	}
+
 	// PutFunction stores a function's Java class. Only a metastore keeps its resources.
 	PutFunction struct {
 		Database, Name, Class string
@@ -83,6 +90,7 @@ func (ExchangePartitions) isEdit() {}
 func (PutPartition) isEdit()       {}
 func (DeletePartition) isEdit()    {}
 func (PutLoads) isEdit()           {}
+func (Compact) isEdit()            {}
 func (PutFunction) isEdit()        {}
 func (DeleteFunction) isEdit()     {}
 func (PutFormat) isEdit()          {}

@@ -78,3 +78,29 @@ func checkAcidAlter(t *hive.Table, tree *hiveql.Alter) error {
 	}
 	return nil
 }
+
+// requestCompaction queues one for Hive's compactor.
+func requestCompaction(st *statement, tree *hiveql.Ignored) error {
+	t, err := st.find(*tree.Table, toWriteRows)
+	if err != nil {
+		return err
+	}
+	if t.Storage.Acid() == "" {
+		return hiveql.Errorf(tree.Pos, "%s is not transactional, so Hive does not compact it", t.FullName())
+	}
+
+	if t.Versions == nil {
+		return nil // it is being rehearsed
+	}
+
+	var part catalog.Partition
+	if t.PartitionKeys != nil || tree.Partition != nil {
+		if part, err = findPartition(tree.Pos, t, tree.Partition); err != nil {
+			return err
+		}
+	}
+	if err = st.edit(t.Txn, catalog.Compact{Table: t.Table, Partition: part.Name, IsMajor: tree.Compaction == "major"}); err == nil {
+		st.notice("the compaction is queued; SHOW COMPACTIONS in Hive tells when it has run")
+	}
+	return err
+}

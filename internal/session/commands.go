@@ -150,6 +150,9 @@ func copyAddedFiles(st *statement) (string, error) {
 
 // acceptIgnored accepts a statement that only tunes a cluster.
 func acceptIgnored(st *statement, tree *hiveql.Ignored) error {
+	if st.stored.Traits().Shared && (tree.Compaction == "major" || tree.Compaction == "minor") {
+		return requestCompaction(st, tree)
+	}
 	if st.stored.Traits().Shared {
 		return catalog.Unsupported(fmt.Errorf("%s is for Hive itself; run it with %s", tree.What, option.Server))
 	}

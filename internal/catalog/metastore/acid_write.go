@@ -11,6 +11,7 @@ import (
 	"github.com/skep/skep/internal/catalog"
 	"github.com/skep/skep/internal/catalog/tabledef"
 	"github.com/skep/skep/internal/commit"
+	"github.com/skep/skep/internal/diag/quote"
 	"github.com/skep/skep/internal/fs/storage"
 )
 
@@ -140,4 +141,23 @@ func (w *write) isCommitted(table *catalog.Table, write pendingWrite) (bool, err
 		w.client.messages.Warn(fmt.Sprintf("an earlier write to %s was cut off, and its transaction, %d, is aborted", w.fullName(), write.Txn))
 	}
 	return valid.Has(write.ID), nil
+}
+
+func (c *Client) compact(e catalog.Compact) error {
+	request := &api.CompactionRequest{Dbname: e.Table.Database, Tablename: e.Table.Name, Type: api.CompactionType_MINOR}
+	if e.IsMajor {
+		request.Type = api.CompactionType_MAJOR
+	}
+	if e.Partition != "" {
+		request.Partitionname = &e.Partition
+	}
+
+	var result api.ThriftHiveMetastoreCompact2Result
+	if err := c.change("compact2", &api.ThriftHiveMetastoreCompact2Args{Rqst: request}, &result); err != nil {
+		return err
+	}
+	if answer := result.Success; !answer.Accepted && answer.ID <= 0 {
+		return fmt.Errorf("the metastore has refused the compaction of %s: %s", e.Table.FullName(), quote.Visible(answer.State))
+	}
+	return nil
 }

@@ -106,6 +106,9 @@ func (t *txn) defineOne(edit catalog.Edit) error {
 	case catalog.ExchangePartitions:
 		return t.exchangePartitions(e)
 
+	case catalog.Compact:
+		return t.compact(e)
+
 	case catalog.PutFunction:
 		return t.createFunction(e)
 	case catalog.DeleteFunction:

@@ -7,22 +7,16 @@ import (
 	"crypto/sha256"
 	"crypto/sha512"
 	"encoding/base64"
-	byteorder "encoding/binary"
 	"encoding/hex"
 	"hash"
 	"hash/crc32"
 	"io"
-	"math"
 	"slices"
-	"time"
 
-	"github.com/skep/skep/internal/catalog/tabledef"
 	"github.com/skep/skep/internal/sql/plan"
-	"github.com/skep/skep/internal/value/cast"
 	"github.com/skep/skep/internal/value/charset"
 	"github.com/skep/skep/internal/value/scalar"
 	"github.com/skep/skep/internal/value/vec"
-	"github.com/skep/skep/schema"
 )
 
 var encodings = []Function{
@@ -112,67 +106,6 @@ func sha2(r *row) {
 	}
 }
 
-// hashCode returns the hash code that Hive 2 uses to assign rows to buckets.
-func hashCode(v *schema.Vector, row int) (code int32) {
-	hashLong := func(n uint64) int32 { return int32(n ^ n>>32) }
-	switch kind := v.Type.Kind; {
-	case v.Nulls[row]:
-	case vec.HoldsBytes(kind):
-		if kind != schema.String {
-			code = 1
-		}
-		for _, b := range v.Bytes(row) {
-			code = 31*code + int32(int8(b))
-		}
-	case vec.IsComposite(kind):
-		from, to := vec.Items(v, row)
-		for item := from; item < to && kind == schema.Map; item++ {
-			code += hashCode(v.Children[0], item) ^ hashCode(v.Children[1], item)
-		}
-		for item := from; item < to && kind != schema.Map; item++ {
-			for _, child := range v.Children {
-				code = 31*code + hashCode(child, item)
-			}
-		}
-	case kind == schema.Float:
-		code = int32(math.Float32bits(float32(v.Floats[row])))
-	case kind == schema.Double:
-		code = hashLong(javaBits(v.Floats[row]))
-	case kind == schema.Decimal:
-		code = hashDecimal(cast.AppendString(nil, v, row))
-	case kind == schema.Timestamp, kind == tabledef.Instant:
-		t := asTime(v.Ints[row])
-		code = hashLong(uint64(t.Unix())<<30 | uint64(t.Nanosecond()))
-	case kind == plan.IntervalMicros: // HashCodeBuilder, of the seconds and the nanoseconds
-		code = (17*37+hashLong(uint64(v.Ints[row]/1e6)))*37 + int32(v.Ints[row]%1e6*1000)
-	case kind == schema.BigInt:
-		code = hashLong(uint64(v.Ints[row]))
-	default:
-		code = int32(v.Ints[row])
-	}
-	return code
-}
-
-// javaBits is Double.doubleToLongBits, for which there is only one NaN.
-func javaBits(f float64) uint64 {
-	if math.IsNaN(f) {
-		return 0x7ff8 << 48
-	}
-	return math.Float64bits(f)
-}
-
-// hashDecimal returns Java's BigDecimal.hashCode, which hashes the 32-bit words of the unscaled value, and then the scale.
-func hashDecimal(text []byte) (code int32) {
-	_, decimals, _ := bytes.Cut(text, []byte("."))
-	value, _ := scalar.ParseDecimal(text, scalar.MaxPrecision, len(decimals))
-	digits := value.Big()
-	magnitude := digits.FillBytes(make([]byte, 16))
-	for i := 0; i < len(magnitude); i += 4 {
-		code = 31*code + int32(byteorder.BigEndian.Uint32(magnitude[i:]))
-	}
-	return 31*code*int32(digits.Sign()) + int32(len(decimals))
-}
-
 // newAES returns nil for a key of the wrong length.
 func newAES(key string) (cipher.Block, error) {
 	block, _ := aes.NewCipher([]byte(key))
@@ -204,16 +137,4 @@ func aesDecrypt(r *row, block cipher.Block) {
 	if plain, padded := bytes.CutSuffix(data, bytes.Repeat([]byte{padding}, int(padding))); padded && padding >= 1 && padding <= aes.BlockSize {
 		r.setBytes(plain)
 	}
-}
-
-func hashOf(c *call) *plan.Expr {
-	for i, arg := range c.args {
-		if arg.Type.Kind == schema.Timestamp && c.Zone != time.UTC { // Hive hashes its instant
-			c.args[i] = integerUDF("in_utc", timestamp, []*plan.Expr{arg}, false, func(micros, _ int64) int64 {
-				return cast.Instant(micros, c.Zone).UnixMicro()
-			})
-		}
-	}
-
-	return rowsWithNulls(func(r *row) { r.setInt(int64(BucketHash(r.args, r.i, false))) })(c)
 }

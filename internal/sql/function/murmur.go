@@ -18,26 +18,14 @@ func murmurHash(c *call) *plan.Expr {
 			c.fail("skep does not support murmur_hash of %s; cast it to STRING", TypeName(arg.Type))
 		}
 	}
-	return rowsWithNulls(func(r *row) { r.setInt(int64(BucketHash(r.args, r.i, true))) })(c)
+	return hashWith(c, true)
 }
 
 // HasMurmurHash reports whether equal values of a type have one hash. For BINARY, Hive hashes a whole Java buffer, with
 // whatever an earlier row left in it.
 func HasMurmurHash(t schema.Type) bool { return !vec.ContainsKind(t, schema.Binary) && !HasComputed(t) }
 
-// BucketHash returns the hash by which Hive picks a row's bucket: Murmur in version 2 of bucketing, and Java's in version 1.
-func BucketHash(keys []*schema.Vector, row int, isMurmur bool) (code int32) {
-	for _, v := range keys {
-		if isMurmur {
-			code = 31*code + murmurCode(v, row)
-		} else {
-			code = 31*code + hashCode(v, row)
-		}
-	}
-	return code
-}
-
-func murmurCode(v *schema.Vector, row int) (code int32) {
+func (h Hasher) murmur(v *schema.Vector, row int) (code int32) {
 	ofNumber := func(n uint64, width int) int32 {
 		var word [8]byte
 		byteorder.BigEndian.PutUint64(word[:], n)
@@ -65,11 +53,11 @@ func murmurCode(v *schema.Vector, row int) (code int32) {
 	default:
 		for item, end := vec.Items(v, row); item < end; item++ {
 			if kind == schema.Map {
-				code += murmurCode(v.Children[0], item) ^ hashCode(v.Children[1], item)
+				code += h.murmur(v.Children[0], item) ^ h.java(v.Children[1], item)
 				continue
 			}
 			for _, child := range v.Children {
-				code = 31*code + murmurCode(child, item)
+				code = 31*code + h.murmur(child, item)
 			}
 		}
 	}

@@ -38,7 +38,7 @@ func hexFloat(f float64, upper bool) string {
 // javaHashCode differs from Hive's hash only for a string, which it takes as UTF-16.
 func javaHashCode(v *schema.Vector, row int) (code int32) {
 	if v.Type.Kind != schema.String {
-		return hashCode(v, row)
+		return NewHasher(false, time.UTC, false).java(v, row)
 	}
 	for _, unit := range utf16.Encode([]rune(v.Text(row))) {
 		code = 31*code + int32(unit)

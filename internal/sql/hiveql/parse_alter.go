@@ -54,6 +54,12 @@ func (p ddlParser) alter() Statement {
 		return exchange
 	}
 	p.rejectUnsupported("enable no_drop", "disable no_drop", "enable offline", "disable offline", "execute", "convert", "update columns", "set partition spec")
+	if kind, end := p.peek(1), p.peek(2); p.sees("compact") && kind.kind == tokenString && (end.is(";") || end.kind == tokenEnd) {
+		request := &Ignored{Pos: p.here(), What: "COMPACT", Table: &name, Partition: alter.Partition}
+		p.advance()
+		request.Compaction = strings.ToLower(p.string())
+		return request
+	}
 	if at, what := p.here(), p.acceptAny(tuning...); what != "" {
 		return p.ignored(at, what, &name)
 	}

@@ -179,6 +179,9 @@ type Ignored struct {
 	Pos
 	What  string
 	Table *TableName
+	// Compaction is the kind of an ALTER TABLE ... COMPACT that has no further clause.
+	Compaction string
+	Partition  []PartitionValue
 }
 
 // Analyze is ANALYZE TABLE.

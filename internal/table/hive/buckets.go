@@ -10,25 +10,20 @@ import (
 	"github.com/skep/skep/internal/diag/quote"
 	"github.com/skep/skep/internal/exec/sorter"
 	"github.com/skep/skep/internal/sql/function"
-	"github.com/skep/skep/internal/value/cast"
 	"github.com/skep/skep/internal/value/vec"
 	"github.com/skep/skep/schema"
 )
 
 // bucketer gives rows their buckets, as Hive does.
 type bucketer struct {
-	columns  []int // the positions of the keys
-	count    int64
-	isMurmur bool
-	// inUTC, if set, turns a timestamp into the instant that Hive 2 hashes.
-	inUTC func(micros int64) int64
+	columns []int // the positions of the keys
+	count   int64
+	hasher  function.Hasher
 }
 
 func (t *Table) newBucketer() (*bucketer, error) {
-	b := &bucketer{count: t.Bucketing.Buckets, isMurmur: t.Storage.TableProperties[tabledef.BucketingVersion] == "2"}
-	if dialect := t.env.Settings[tabledef.Dialect]; !b.isMurmur && (dialect == "" || dialect == tabledef.Hive2) {
-		b.inUTC = func(micros int64) int64 { return cast.Instant(micros, t.env.Zone).UnixMicro() }
-	}
+	isMurmur, dialect := t.Storage.TableProperties[tabledef.BucketingVersion] == "2", t.env.Settings[tabledef.Dialect]
+	b := &bucketer{count: t.Bucketing.Buckets, hasher: function.NewHasher(isMurmur, t.env.Zone, dialect == "" || dialect == tabledef.Hive2)}
 
 	for i, name := range t.Bucketing.Names() {
 		position := vec.IndexOf(t.DataColumns(), name)
@@ -38,8 +33,8 @@ func (t *Table) newBucketer() (*bucketer, error) {
 
 		column, isKey := t.Columns[position], i < len(t.Bucketing.Columns)
 		switch {
-		case isKey && b.isMurmur && !function.HasMurmurHash(column.Type):
-			return nil, t.wrap(fmt.Errorf("Hive puts equal BINARY values in different buckets, so %s cannot be a key; "+ //nolint:staticcheck // a name
+		case isKey && isMurmur && !function.HasMurmurHash(column.Type):
+			return nil, t.wrap(fmt.Errorf("%s cannot be a key, since Hive puts equal BINARY values in different buckets; "+
 				"cluster by another column, or set '%s'='1'", quote.Visible(name), tabledef.BucketingVersion))
 		case column.IsInstant, !isKey && vec.IsComposite(column.Type.Kind):
 			return nil, catalog.Unsupported(t.wrap(fmt.Errorf("skep cannot bucket or sort by %s, of type %s; use %s",
@@ -53,17 +48,8 @@ func (t *Table) newBucketer() (*bucketer, error) {
 
 // appendBuckets takes the vectors of the keys.
 func (b *bucketer) appendBuckets(buckets *schema.Vector, keys []*schema.Vector, rows int) {
-	keys = slices.Clone(keys)
-	for i, v := range keys {
-		if b.inUTC != nil && v.Type.Kind == schema.Timestamp {
-			keys[i] = &schema.Vector{Type: v.Type, Nulls: v.Nulls, Ints: make([]int64, rows)}
-			for row := range rows {
-				keys[i].Ints[row] = b.inUTC(v.Ints[row])
-			}
-		}
-	}
 	for row := range rows {
-		vec.AppendInt(buckets, int64(function.BucketHash(keys, row, b.isMurmur)&(1<<31-1))%b.count)
+		vec.AppendInt(buckets, int64(b.hasher.Hash(keys, row)&(1<<31-1))%b.count)
 	}
 }
 

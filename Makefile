@@ -78,6 +78,7 @@ lint: bin/golangci-lint $(VENV)
 	tools/compile tools/recorder >/dev/null
 	tools/compile tools/hdfs >/dev/null
 	tools/compile tools/kms >/dev/null
+	tools/compile tools/iceberg >/dev/null
 	tools/compile tools/hive 2 >/dev/null
 	mvn -q -B -f plugin test-compile
 

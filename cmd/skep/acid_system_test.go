@@ -234,6 +234,7 @@ func (h securedHive) changeAtOnce() {
 		}
 	}
 	check(h, load.input.Close())
+	load.says("passed")
 	load.says("skep has changed nothing")
 	_ = load.Wait()
 	h.bothGive("100002\t5000050015\n", total)
@@ -249,16 +250,15 @@ func (h securedHive) triggerCompaction() {
 	}
 }
 
-// killATransaction kills a load before each of its requests. It replaces a source in one partition, and adds another.
+// killATransaction kills a load before each of its requests to the metastore. It replaces a source in one partition, and adds another.
 func (h securedHive) killATransaction() {
-	k := h.newKiller()
+	k := newMetastoreKiller(h.user, h.metastorePort, ";principal=hive/_HOST")
 	h.exits(0, h.direct("CREATE TABLE tx.steps (n BIGINT) PARTITIONED BY (k INT)"+fullAcid)...)
 	h.write("t.hql", numbersDDL)
 	load := []string{"convert", "--into", "tx.steps", "--ddl", "t.hql", "in.txt", "--replace", "-e", "SELECT n, k FROM t LATERAL VIEW explode(array(0, int(n))) e AS k"}
 
-	// To keep this short, each version of Hive takes every other step.
 	old, kills := "", 0
-	for step := int64(h.name[4] - '2'); ; step += 2 {
+	for step := int64(1); ; step++ {
 		h.write("in.txt", fmt.Sprint(step, ",x\n"))
 		finished := k.run(step, load...)
 

@@ -29,7 +29,7 @@ func (h securedHive) writeBuckets() {
 	h.write("t.hql", numbersDDL)
 	h.write("numbers.txt", numbers(1000))
 	h.exits(0, h.direct("USE hashed; CREATE TABLE ours"+sorted+"CREATE TABLE hives"+sorted)...)
-	load := h.into("hashed.ours", "--ddl", "t.hql", "numbers.txt", "-e", "SELECT n * 7919 % 1000 AS n, s, int(n % 2) AS k FROM t")
+	load := h.into("hashed.ours", "--ddl", "t.hql", "numbers.txt", "-e", "SELECT n * 7919 % 1000 AS n, s, int(n > 500) AS k FROM t")
 	h.exits(0, load...)
 	h.exits(0, load...)
 	h.sql("", "INSERT INTO hashed.hives PARTITION (k=0) SELECT n, s FROM hashed.ours WHERE k = 0")
@@ -40,7 +40,6 @@ SET hive.auto.convert.sortmerge.join=true; SET hive.cbo.enable=false; SET hive.v
 	if plan := h.exits(0, h.args(fmt.Sprintf(join, "EXPLAIN"))...); !strings.Contains(plan, "Sorted Merge Bucket") {
 		h.Errorf("Hive does not join by buckets:\n%s", plan)
 	}
-	h.Log("XX", h.exits(0, h.args(strings.Replace(fmt.Sprintf(join, ""), "hashed.ours", "hashed.hives", 1))...), h.exits(0, h.args(strings.Replace(fmt.Sprintf(join, ""), "hashed.hives", "hashed.ours", 1))...))
 	h.sql("500\n", fmt.Sprintf(join, ""))
 	h.agree("SELECT n FROM hashed.ours TABLESAMPLE (BUCKET 3 OUT OF 4) s")
 

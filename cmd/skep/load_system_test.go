@@ -107,26 +107,32 @@ type killer struct {
 	requestsLeft atomic.Int64
 	victim       atomic.Pointer[os.Process]
 
-	hive      securedHive
+	user      user
 	metastore string
 }
 
 // newKiller stands before the NameNode and the metastore.
 func (h securedHive) newKiller() *killer {
-	k := &killer{hive: h}
+	k := newMetastoreKiller(h.user, h.metastorePort, ";principal=hive/_HOST")
+	k.user = h.with("HADOOP_CONF_DIR=killer")
 	// The configuration makes the NameNode's address the name of a service, which is behind the killer.
 	service := "localhost:" + h.realm.hdfsPort
 	h.write("killer/core-site.xml", hadoopConf(append(slices.Clone(h.realm.hadoop), "dfs.nameservices", service,
 		"dfs.ha.namenodes."+service, "a", "dfs.namenode.rpc-address."+service+".a", "localhost:"+k.forward(h.T, h.realm.hdfsPort))...))
-	k.metastore = "thrift://localhost:" + k.forward(h.T, h.metastorePort) + ";principal=hive/_HOST"
+	return k
+}
+
+func newMetastoreKiller(u user, port, options string) *killer {
+	k := &killer{user: u}
+	k.metastore = "thrift://localhost:" + k.forward(u.T, port) + options
 	return k
 }
 
 // run reports whether skep finishes within some requests.
 func (k *killer) run(requests int64, args ...string) (finished bool) {
-	h := k.hive
+	h := k.user
 	doomed := skepIn(h, h.dir, append(args, "--metastore", k.metastore)...)
-	doomed.Env = h.with("HADOOP_CONF_DIR=killer").env
+	doomed.Env = h.env
 	k.requestsLeft.Store(requests)
 	check(h, doomed.Start())
 	k.victim.Store(doomed.Process)

@@ -72,7 +72,7 @@ func runInNamespace() error {
 // compileServers runs outside the namespace, since Maven needs the network. It returns the variables that classes reads.
 func compileServers() ([]string, error) {
 	var variables []string
-	for name, args := range map[string]string{"HDFS": "hdfs", "KMS": "kms", "S3A": "s3a", "2": "hive 2", "3": "hive 3", "4": "hive 4"} {
+	for name, args := range map[string]string{"HDFS": "hdfs", "KMS": "kms", "S3A": "s3a", "Iceberg": "iceberg", "2": "hive 2", "3": "hive 3", "4": "hive 4"} {
 		command := exec.CommandContext(context.Background(), "./compile", strings.Fields(args)...)
 		command.Dir, command.Stderr = "../../tools", os.Stderr
 		classPath, err := command.Output()

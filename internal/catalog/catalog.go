@@ -47,6 +47,8 @@ type Traits struct {
 	// Settle recovers a change to a table's files that was cut off, if the catalog cannot tell that from its locks.
 	// It then fails with a [Restart].
 	Settle func(*Table) error
+	// Spell returns a location as other programs are to read it in a file.
+	Spell func(location string) string
 	// Writes is set in a transaction of a catalog whose tables can be transactional.
 	Writes WriteLog
 }

@@ -59,6 +59,11 @@ type (
 		Name, Loads string
 	}
 
+	// PutMetadata points an Iceberg table at new metadata, and creates it if the transaction has found none of that name.
+	PutMetadata struct {
+		Table  *Table
+		Commit MetadataCommit
+	}
 	// Compact asks Hive to compact a partition of a transactional table, or the table if the name is empty.
 	Compact struct {
 		Table     *Table
@@ -90,11 +95,20 @@ func (ExchangePartitions) isEdit() {}
 func (PutPartition) isEdit()       {}
 func (DeletePartition) isEdit()    {}
 func (PutLoads) isEdit()           {}
+func (PutMetadata) isEdit()        {}
 func (Compact) isEdit()            {}
 func (PutFunction) isEdit()        {}
 func (DeleteFunction) isEdit()     {}
 func (PutFormat) isEdit()          {}
 func (DeleteFormat) isEdit()       {}
+
+// MetadataCommit is a change to an Iceberg table. It is made again if another program commits first, so it cannot be plain data.
+type MetadataCommit interface {
+	// Next writes the metadata that follows the current one, which is "" for a new table. It returns the properties that point there.
+	Next(current string) (properties map[string]string, _ error)
+	// Discard removes the files of a change that is known not to be committed.
+	Discard()
+}
 
 // PutPartitions returns the edits that store some partitions of a table.
 func PutPartitions(t *Table, parts ...Partition) []Edit {

@@ -48,6 +48,9 @@ func newCheckedInput(in *Input, job *session.Job, storing bool) (_ *checkedInput
 	if err = c.openFormats(); err != nil {
 		return nil, err
 	}
+	if in.isIceberg {
+		return c, c.openIcebergFormats()
+	}
 	return c, c.filterFormats()
 }
 

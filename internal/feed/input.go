@@ -55,6 +55,7 @@ type Input struct {
 	sniffing   sniff.Options
 	guess      *guess // nil unless the files are text with no DDL
 	isAttached bool
+	isIceberg  bool
 }
 
 func newInput(ctx context.Context, s *session.Session, hints sniff.Hints) (*Input, error) {
@@ -156,6 +157,9 @@ func (in *Input) describeBy(job *session.Job, t Target) error {
 // open finds the table from the files if none is declared.
 func (in *Input) open(job *session.Job, paths []string, notData string) error {
 	env, declared := job.Env(), in.table
+	if found, err := in.openIceberg(job, paths); found || err != nil {
+		return err
+	}
 	files, err := in.find(job, paths, notData)
 	if err != nil {
 		return err

@@ -110,7 +110,7 @@ const (
 // MissingIsNull reports whether a file may lack a column.
 func (t Table) MissingIsNull() (bool, error) {
 	properties := tabledef.NewSet(t.Properties)
-	return properties.Bool(OptionalColumns, t.Storage.Inferred), properties.Err()
+	return properties.Bool(OptionalColumns, t.Storage.Inferred || t.Storage.FieldIDs != nil), properties.Err()
 }
 
 // OutputCodec returns the codec that the session's settings give new files, or nil. It is checked only for a write, since a

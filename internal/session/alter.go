@@ -26,7 +26,7 @@ func alterTable(st *statement, tree *hiveql.Alter) error {
 	}
 	t, err := st.find(tree.TableName, toWrite)
 	if err == nil {
-		err = checkAcidAlter(t, tree)
+		err = cmp.Or(refuseIceberg(t.Table, "ALTER TABLE"), checkAcidAlter(t, tree))
 	}
 	switch {
 	case err != nil:

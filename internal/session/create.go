@@ -109,6 +109,10 @@ func createTable(st *statement, tree *hiveql.CreateTable) error {
 	if err != nil {
 		return err
 	}
+	if tree.IsIceberg || tree.Spec != nil {
+		definition.Database, definition.Name = name.Database, name.Name
+		return createIceberg(st, tree, txn, database, definition, query)
+	}
 	if !txn.Traits().Shared {
 		noteClusterClauses(st, tree)
 	} else if err = chooseAcid(st, tree, definition); err != nil {
@@ -225,6 +229,9 @@ func defineTable(st *statement, tree *hiveql.CreateTable) (definition *catalog.T
 		}
 	case tree.Like != nil:
 		original, err := st.find(*tree.Like, toRead)
+		if err == nil {
+			err = refuseIceberg(original.Table, "LIKE")
+		}
 		if err != nil {
 			return nil, nil, err
 		}
@@ -312,9 +319,13 @@ func checkDefinition(st *statement, at hiveql.Pos, definition *catalog.Table) er
 }
 
 func fillNewTable(st *statement, at hiveql.Pos, t *hive.Table, query *plan.Query) error {
-	to := writable{entry: &entry{t.Table, t.Txn}}
-	to.kind = st.open(to.entry).(table.Writable)
-	if err := to.kind.Reserve(table.Append); err != nil {
+	e := &entry{t.Table, t.Txn}
+	opened, err := st.open(e)
+	if err != nil {
+		return err
+	}
+	to := writable{e, opened.(table.Writable)}
+	if err = to.kind.Reserve(table.Append); err != nil {
 		return err
 	}
 	t.Txn.Apply(catalog.PutTable{Table: t.Table})

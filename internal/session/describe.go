@@ -22,6 +22,9 @@ func runDescribe(st *statement, tree *hiveql.Describe) error {
 		return describeDatabase(st, tree)
 	}
 	t, err := st.find(tree.TableName, toRead)
+	if err == nil && (&entry{t.Table, t.Txn}).isIceberg() {
+		t.Table, err = icebergDefinition(st, t)
+	}
 	if err != nil {
 		return err
 	}

@@ -10,26 +10,39 @@ import (
 	"github.com/skep/skep/internal/sql/hiveql"
 	"github.com/skep/skep/internal/table/acid"
 	"github.com/skep/skep/internal/table/hive"
+	"github.com/skep/skep/internal/table/iceberg"
 )
 
 // kind is a way to keep a table other than Hive's layout.
 type kind struct {
 	// claims reports whether a definition is of this kind, as a rule by one of its properties.
 	claims func(*entry) bool
-	open   func(*catalog.Table, catalog.Txn, *table.Env) table.Table
+	open   func(*catalog.Table, catalog.Txn, *table.Env) (table.Table, error)
 }
 
 // kinds are asked in order. A definition that none claims is in Hive's layout.
 var kinds = []kind{{
 	claims: (*entry).isTransactional,
-	open:   func(t *catalog.Table, txn catalog.Txn, env *table.Env) table.Table { return acid.Open(t, txn, env) },
+	open: func(t *catalog.Table, txn catalog.Txn, env *table.Env) (table.Table, error) {
+		return acid.Open(t, txn, env), nil
+	},
+}, {
+	claims: (*entry).isIceberg,
+	open: func(t *catalog.Table, txn catalog.Txn, env *table.Env) (table.Table, error) {
+		return iceberg.Open(t, txn, env)
+	},
 }}
+
+// isIceberg is false in a rehearsal, which reads no metadata, and takes such a table for a plain one.
+func (e *entry) isIceberg() bool {
+	return e.Storage.IsIceberg() && (e.Listed != nil || e.Txn.Traits().Writes != nil)
+}
 
 // isTransactional is false in a catalog that has no transactions, where a table with that property holds plain files.
 func (e *entry) isTransactional() bool { return e.Storage.Acid() != "" && e.Txn.Traits().Writes != nil }
 
 // open picks the kind of table for a definition. Nothing else does.
-func (st *statement) open(e *entry) table.Table {
+func (st *statement) open(e *entry) (table.Table, error) {
 	for _, k := range kinds {
 		if k.claims(e) {
 			return k.open(e.Table, e.Txn, st.env)
@@ -41,7 +54,7 @@ func (st *statement) open(e *entry) table.Table {
 	if guess := st.guessOf(e.Table); guess != nil {
 		t.FormatOfFile = guess.Formats(st.env)
 	}
-	return t
+	return t, nil
 }
 
 // findAs locks a name, and opens its table, whose kind must be a T. The refusal says what any other kind lacks.
@@ -54,11 +67,15 @@ func findAs[T any](st *statement, name hiveql.TableName, mode lockMode, refusal 
 		return nil, opened, hiveql.Errorf(name.Pos, "%s is a view, and has no files of its own", e.FullName())
 	}
 
-	opened, ok := st.open(e).(T)
+	t, err := st.open(e)
+	if err != nil {
+		return nil, opened, err
+	}
+	opened, ok := t.(T)
 	if !ok {
 		return nil, opened, &hiveql.Error{Pos: name.Pos, Err: catalog.Unsupported(fmt.Errorf("%s %s", e.FullName(), refusal))}
 	}
-	return e, opened, nil
+	return &entry{t.Definition(), e.Txn}, opened, nil
 }
 
 // findTable is for a statement that works on the directories and files of Hive's layout.

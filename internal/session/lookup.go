@@ -161,6 +161,9 @@ func partitionLevels(t *catalog.Table, spec []hiveql.PartitionValue) ([]string, 
 	seen := map[string]bool{}
 	for _, given := range spec {
 		i := vec.IndexOf(keys, given.Key)
+		if err := refuseIceberg(t, "a PARTITION clause, since each row's own columns choose its partition"); err != nil {
+			return nil, &hiveql.Error{Pos: given.Pos, Err: err}
+		}
 		if i < 0 || seen[given.Key] {
 			return nil, hiveql.Errorf(given.Pos, "%s is not a partition column of %s, or is given twice", quote.Visible(given.Key), t.FullName())
 		}

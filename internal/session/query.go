@@ -93,10 +93,14 @@ func (st *statement) readable(database, name string) (plan.Table, *bind.View, er
 	}
 	st.read = append(st.read, *t)
 	if t.View == nil {
-		if err = checkInstants(st, t.Table); err != nil {
+		if err = checkInstants(st, t.Table); err != nil && !t.isIceberg() {
 			return nil, nil, err
 		}
-		return table.Readable{Table: st.open(t)}, nil, settle(t.Txn, t.Table)
+		opened, err := st.open(t)
+		if err != nil {
+			return nil, nil, err
+		}
+		return table.Readable{Table: opened}, nil, settle(t.Txn, t.Table)
 	}
 
 	columns := vec.Names(catalog.Plain(t.AllColumns()))

@@ -41,6 +41,9 @@ func columnList(columns []catalog.Column, withTypes bool, constraints []tabledef
 }
 
 func showCreate(st *statement, t *hive.Table, forHive bool) (err error) {
+	if err = refuseIceberg(t.Table, "SHOW CREATE TABLE"); err != nil {
+		return err
+	}
 	ddl := createStatement(st, t, st.env.Formats.WithSerde(t.Storage))
 	if forHive && t.View == nil {
 		if ddl, err = createOnCluster(st, t); err != nil {

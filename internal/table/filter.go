@@ -1,6 +1,8 @@
 package table
 
 import (
+	"slices"
+
 	"github.com/skep/skep/internal/fileformat/datasource"
 	"github.com/skep/skep/internal/value/vec"
 	"github.com/skep/skep/schema"
@@ -10,12 +12,24 @@ import (
 type filteredCursor struct {
 	datasource.Cursor
 	group *fileGroup
+	data  int   // how many columns were asked for
+	marks []int // the places of the marks and the offsets
 
 	file   int
 	keep   Keeper // of that file; nil before the first
 	kept   []int32
 	read   schema.Batch
 	picked *schema.Batch
+}
+
+// filter takes a cursor of the adapted request.
+func (g *fileGroup) filter(cursor datasource.Cursor, request datasource.ScanRequest) datasource.Cursor {
+	c, read := &filteredCursor{Cursor: cursor, group: g, data: len(request.Projection)}, g.adapt(request).Projection
+	for _, mark := range g.format.Marks {
+		c.marks = append(c.marks, slices.Index(read, mark))
+	}
+	c.marks = append(c.marks, len(read))
+	return c
 }
 
 func (c *filteredCursor) Next() (*schema.Batch, error) {
@@ -31,9 +45,8 @@ func (c *filteredCursor) Next() (*schema.Batch, error) {
 			}
 		}
 
-		offsets := len(batch.Vectors) - 1
-		data := offsets - len(c.group.format.Marks)
-		if c.kept, err = c.keep(c.kept[:0], batch.Vectors[data:]); err != nil {
+		data, offsets := c.data, len(batch.Vectors)-1
+		if c.kept, err = c.keep(c.kept[:0], vec.Pick(batch.Vectors, c.marks)); err != nil {
 			return nil, err
 		}
 		if len(c.kept) == 0 {
@@ -71,14 +84,15 @@ type filteredFormat struct {
 // Scan is strict, since a problem's row would be counted among the hidden ones.
 func (f filteredFormat) Scan(files []datasource.File, request datasource.ScanRequest) datasource.FileScanner {
 	request.Strict, request.OnProblem = true, nil
-	return filteredScanner{f.Format.Scan(files, f.group.adapt(request)), f.group}
+	return filteredScanner{f.Format.Scan(files, f.group.adapt(request)), f.group, request}
 }
 
 type filteredScanner struct {
 	datasource.FileScanner
-	group *fileGroup
+	group   *fileGroup
+	request datasource.ScanRequest
 }
 
 func (s filteredScanner) NewCursor() datasource.Cursor {
-	return &filteredCursor{Cursor: s.FileScanner.NewCursor(), group: s.group}
+	return s.group.filter(s.FileScanner.NewCursor(), s.request)
 }

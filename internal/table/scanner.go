@@ -185,7 +185,7 @@ func (c *cursor) Next() (*schema.Batch, error) {
 			return nil, nil
 		}
 		if c.Cursor = c.group.scanner.NewCursor(); c.group.isFiltered() {
-			c.Cursor = &filteredCursor{Cursor: c.Cursor, group: c.group.fileGroup}
+			c.Cursor = c.group.filter(c.Cursor, c.scanner.request)
 		}
 	}
 }

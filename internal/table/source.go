@@ -51,7 +51,8 @@ func (g *fileGroup) isFiltered() bool { return g.splits[0].Filter != nil }
 // adapt adds what the filters need to a request.
 func (g *fileGroup) adapt(request datasource.ScanRequest) datasource.ScanRequest {
 	if g.isFiltered() {
-		request.Projection, request.WithOffsets, request.Limit = slices.Concat(request.Projection, g.format.Marks), true, 0
+		lacking := slices.DeleteFunc(slices.Clone(g.format.Marks), func(mark int) bool { return slices.Contains(request.Projection, mark) })
+		request.Projection, request.WithOffsets, request.Limit = slices.Concat(request.Projection, lacking), true, 0
 	}
 	return request
 }

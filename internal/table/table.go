@@ -3,6 +3,8 @@
 package table
 
 import (
+	"fmt"
+
 	"github.com/skep/skep/internal/catalog"
 	"github.com/skep/skep/internal/fs/storage"
 	"github.com/skep/skep/internal/sql/plan"
@@ -69,6 +71,21 @@ func (r Readable) Columns() []schema.Column { return catalog.Plain(r.Definition(
 // Open implements [plan.Table].
 func (r Readable) Open(request plan.Request) (plan.Source, error) { return r.Scan(request) }
 
+// Historic is a Table that keeps its earlier states.
+type Historic interface {
+	AsOf(plan.AsOf) (Table, error)
+}
+
+// AsOf implements [plan.HistoricTable].
+func (r Readable) AsOf(when plan.AsOf) (plan.Table, error) {
+	historic, keepsStates := r.Table.(Historic)
+	if !keepsStates {
+		return nil, fmt.Errorf("%s keeps no earlier states; only an Iceberg table does", r.Name())
+	}
+	earlier, err := historic.AsOf(when)
+	return Readable{earlier}, err
+}
+
 // KeyCount implements [plan.KeyedTable].
 func (r Readable) KeyCount() int { return len(r.Definition().PartitionKeys) }
 
@@ -77,3 +94,10 @@ func (Readable) HasPositions() {}
 
 // Instants implements [plan.InstantTable].
 func (r Readable) Instants() []int { return catalog.Instants(r.Definition().Columns) }
+
+// Files yields those of the splits.
+func (p Plan) Files(yield func(storage.Entry) bool) {
+	for i := 0; i < len(p.Splits) && yield(p.Splits[i].File); {
+		i++
+	}
+}

@@ -53,7 +53,7 @@ func (c *Client) alterTableIn(in *alteration, t *catalog.Table, options map[stri
 	args := &api.ThriftHiveMetastoreAlterTableWithEnvironmentContextArgs{
 		Dbname: database, TblName: t.Name, NewTbl_: stored, EnvironmentContext: environment(options),
 	}
-	mayRepeat := stored.DbName == t.Database && stored.TableName == t.Name
+	mayRepeat := stored.DbName == t.Database && stored.TableName == t.Name && !isIceberg(stored)
 	return c.send("alter_table_with_environment_context", args, &api.ThriftHiveMetastoreAlterTableWithEnvironmentContextResult{}, mayRepeat)
 }
 

@@ -89,6 +89,9 @@ func ignoresCharset(s tabledef.StorageDescriptor) bool {
 }
 
 func define(t *catalog.Table, stored *api.Table) (err error) {
+	if isIceberg(stored) {
+		return defineIceberg(t, stored)
+	}
 	if kind := unreadableKind(stored); kind != "" {
 		return refusal(kind)
 	}
@@ -181,7 +184,7 @@ var loggedKinds = []struct{ kind, word, property string }{
 	{"a Hudi table", "hudi", "last_commit_time_sync"},
 	{"a Hudi table", "hoodie", "hoodie.table.name"},
 	{"a Paimon table", "paimon", ""},
-	{"an Iceberg table", "iceberg", "metadata_location"},
+	{"an Iceberg table that another catalog keeps", "iceberg", "metadata_location"},
 }
 
 // loggedKind names a table's kind if it is one of loggedKinds. The keys of the properties are in lower case.

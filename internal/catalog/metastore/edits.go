@@ -99,13 +99,18 @@ func (t *txn) defineOne(edit catalog.Edit) error {
 	case catalog.ReplaceTable:
 		return t.redefine(t.known[nameOf(e.Old)], e.Old, e.New, false)
 	case catalog.DeleteTable:
-		return t.dropTable(e.Table)
+		if err := t.dropTable(e.Table); err != nil || !e.Table.Storage.IsIceberg() {
+			return err
+		}
+		return t.purge(e.Table)
 
 	case catalog.RenamePartition:
 		return t.renamePartition(e)
 	case catalog.ExchangePartitions:
 		return t.exchangePartitions(e)
 
+	case catalog.PutMetadata:
+		return t.putMetadata(e)
 	case catalog.Compact:
 		return t.compact(e)
 

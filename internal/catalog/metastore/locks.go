@@ -25,6 +25,7 @@ import (
 type lockSet struct {
 	client *Client
 	held   []catalog.Lock
+	alone  map[catalog.Name]int64 // the shared locks that have requests of their own
 	// agent is stored with each lock, so that a later run on this machine can tell that this one has died.
 	agent     string
 	endAgent  func(isClean bool)
@@ -77,6 +78,12 @@ func (s *lockSet) request(components []*api.LockComponent, locks ...catalog.Lock
 
 	if s.txn == 0 {
 		s.keep(func() { s.ids = append(s.ids, result.Success.Lockid) })
+	}
+	if s.txn == 0 && len(locks) == 1 && !locks[0].Exclusive {
+		if s.alone == nil {
+			s.alone = map[catalog.Name]int64{}
+		}
+		s.alone[locks[0].Of] = result.Success.Lockid
 	}
 	if result.Success.State != api.LockState_ACQUIRED {
 		return result.Success.Lockid, nil
@@ -279,6 +286,20 @@ func (s *lockSet) unlock(id int64) error {
 		return nil // it is gone already
 	}
 	return err
+}
+
+// releaseShared releases the shared lock on a table, unless it was granted with others. The set still counts it as held.
+func (s *lockSet) releaseShared(name catalog.Name) error {
+	id, isAlone := s.alone[name]
+	if !isAlone {
+		return nil
+	}
+	delete(s.alone, name)
+
+	s.mu.Lock()
+	s.ids = slices.DeleteFunc(s.ids, func(other int64) bool { return other == id })
+	s.mu.Unlock()
+	return s.unlock(id)
 }
 
 // releaseAll leaves a lock that it cannot release to the next run on this machine, or to the metastore's timeout.

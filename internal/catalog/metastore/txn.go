@@ -24,7 +24,7 @@ var errReadOnly = catalog.ReadOnly("under %s skep only reads the cluster; "+
 func (c *Client) Traits() catalog.Traits {
 	traits := catalog.Traits{
 		Store: c.store, Hint: "SHOW TABLES lists those in the metastore", Shared: true,
-		CheckSetting: checkSetting, Qualify: c.qualify, Admit: c.admit,
+		CheckSetting: checkSetting, Qualify: c.qualify, Admit: c.admit, Spell: c.spellings.of,
 	}
 	if c.ReadOnly {
 		traits.Store = storage.WritesLocally{Store: c.store, Refusal: errReadOnly}
@@ -45,6 +45,8 @@ type txn struct {
 	edits  []catalog.Edit
 	// rowsOnly has the transactional tables whose rows may change under a shared lock.
 	rowsOnly map[catalog.Name]bool
+	// settled has the commits to Iceberg tables that have been tried.
+	settled map[catalog.MetadataCommit]bool
 
 	snapshotting sync.Mutex
 	transactions validList
@@ -56,7 +58,8 @@ func (c *Client) Begin(ctx context.Context, intent catalog.Intent) (catalog.Txn,
 	c.ctx = ctx
 	t := &txn{
 		Client: c, ctx: ctx, intent: intent, locks: &lockSet{client: c},
-		known: map[catalog.Name]*known{}, rowsOnly: map[catalog.Name]bool{}, dirs: dirs{removed: map[string]storage.Disposal{}},
+		known: map[catalog.Name]*known{}, rowsOnly: map[catalog.Name]bool{}, settled: map[catalog.MetadataCommit]bool{},
+		dirs: dirs{removed: map[string]storage.Disposal{}},
 	}
 	if err := t.takeIntent(); err != nil {
 		return nil, errors.Join(err, t.Close())
@@ -115,6 +118,8 @@ func (t *txn) Lock(lock catalog.Lock) error {
 		switch {
 		case err != nil:
 			return err
+		case k != nil && k.table.Storage.IsIceberg():
+			return nil // its commit takes one
 		case k == nil || k.table.Storage.Acid() == "":
 			return t.take(lock)
 		case t.locks.covers(shared):
@@ -152,6 +157,11 @@ func (t *txn) Table(database, name string) (*catalog.Table, error) {
 	k, err := t.know(key)
 	if k == nil {
 		return nil, err
+	}
+
+	// A snapshot of an Iceberg table needs no lock, and a shared one would hold up every writer's commit.
+	if k.table.Storage.IsIceberg() {
+		return new(*k.table), t.locks.releaseShared(key)
 	}
 
 	if t.mayChange(key) && !k.hasConstraints {
@@ -309,6 +319,11 @@ func (t *txn) takeEdits(name catalog.Name) (taken []catalog.Edit) {
 
 func (t *txn) Close() (err error) {
 	defer t.uncancelled()()
+	for _, edit := range t.edits {
+		if put, ok := edit.(catalog.PutMetadata); ok && !t.settled[put.Commit] {
+			put.Commit.Discard()
+		}
+	}
 	for _, w := range t.writes {
 		err = errors.Join(err, w.close())
 	}

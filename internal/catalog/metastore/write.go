@@ -110,7 +110,7 @@ func (t *txn) openTree(table *catalog.Table) (_ *write, err error) {
 
 // settle is [catalog.Traits.Settle]. If the change is only under way, it waits for that to end.
 func (t *txn) settle(table *catalog.Table) error {
-	if table.View != nil || t.writeOf(table) != nil || table.Storage.Acid() != "" {
+	if table.View != nil || t.writeOf(table) != nil || table.Storage.Acid() != "" || table.Storage.IsIceberg() {
 		return nil
 	}
 	isBroken := commit.CheckWhole(t.ctx, t.store, table.Root())

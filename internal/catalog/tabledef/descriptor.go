@@ -21,6 +21,8 @@ type StorageDescriptor struct {
 	Inferred bool `json:"-"`
 	// Events is set to read or write the ORC files of a full ACID table. Their columns end with [EventColumns].
 	Events bool `json:"-"`
+	// FieldIDs is nil unless the files are an Iceberg table's.
+	FieldIDs *FieldIDs `json:"-"`
 	// Unreadable has the error of a scan that needs a column for which no type could be inferred, by the column's name.
 	Unreadable map[string]error `json:"-"`
 }

@@ -15,7 +15,7 @@ func (r *run) opened(s *plan.Scan) (*boundScan, error) {
 	if r.scans[s] != nil {
 		return r.scans[s], nil
 	}
-	source, err := s.Table.Open(plan.Request{Keep: func(columns []int, values *schema.Batch) ([]int, error) {
+	source, err := s.Table.Open(plan.Request{Predicate: s.Predicate, Keep: func(columns []int, values *schema.Batch) ([]int, error) {
 		return r.keep(s, vec.Pick(s.Vars, columns), values)
 	}})
 	if err != nil {

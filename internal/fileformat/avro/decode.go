@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -156,6 +157,13 @@ func (d *decoder) compileRow(root *node, projection []int) (func(*rowgroup.Batch
 // compileFields matches a record with columns or members. Declared has their fields in the table's schema, or is nil.
 func (d *decoder) compileFields(record *node, members []schema.Column, declared []field, path string) ([]step, error) {
 	names, steps := record.fieldNames(), make([]step, len(record.fields))
+	for i := 0; i < len(names) && d.format.ids != nil; i++ {
+		if record.fields[i].id == 0 {
+			return nil, errors.New("its fields have no ids, and skep applies no name mapping to Avro; rewrite the table's files in Spark")
+		}
+		names[i] = d.format.ids.NameOf(record.fields[i].id, names[i])
+	}
+
 	for i, member := range members {
 		var own field
 		if len(declared) == len(members) {
@@ -268,6 +276,8 @@ func (d *decoder) compile(n *node, t schema.Type, declared *node, path string) (
 		return nil, evolve.Mismatch(n.String(), t)
 	case composite == schema.Void && !vec.IsComposite(t.Kind):
 		return d.compilePrimitive(n, t)
+	case t.Kind == schema.Map && n.logical == "map" && n.kind == arrayKind && len(n.item.fields) == 2:
+		return d.compileCollection(n, t, declared, path)
 	case composite != t.Kind:
 		return nil, evolve.Mismatch(n.String(), t)
 	case composite != schema.Struct:
@@ -313,10 +323,15 @@ func (d *decoder) compileTagged(n *node, t schema.Type, tag int, path string) (r
 
 func (d *decoder) compileCollection(n *node, t schema.Type, declared *node, path string) (readFunc, error) {
 	last := len(t.Children) - 1
-	readItem, err := d.compile(n.item, t.Children[last].Type, declared.item, path)
+	key, item := &node{kind: stringKind}, n.item
+	if t.Kind == schema.Map && n.kind == arrayKind { // Iceberg's form for a map whose keys are not strings
+		key, item = n.item.fields[0].node, n.item.fields[1].node
+	}
+
+	readItem, err := d.compile(item, t.Children[last].Type, declared.item, path)
 	var readKey readFunc
-	if err == nil && n.kind == mapKind {
-		readKey, err = d.compile(&node{kind: stringKind}, t.Children[0].Type, nil, path)
+	if err == nil && t.Kind == schema.Map {
+		readKey, err = d.compile(key, t.Children[0].Type, nil, path)
 	}
 	itemBytes := 16 * (n.item.nodes + 1)
 	return func(dst *schema.Vector) {

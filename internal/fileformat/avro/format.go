@@ -66,6 +66,7 @@ type format struct {
 	policy        clock.Policy
 	proleptic     *bool // of a file that does not say; nil if the user does not either
 	unreadable    map[string]error
+	ids           *tabledef.FieldIDs // may be nil
 	missingIsNull bool
 	traits        datasource.Traits
 	// declared is the table's own schema, or nil.
@@ -129,7 +130,7 @@ func generate(columns []schema.Column, timestamp string) (root *node, text []byt
 func (provider) Open(t fileformat.Table) (_ datasource.Format, err error) {
 	t.FillFromSettings(outputCodec, prolepticDefault, tabledef.TargetEngine)
 	properties := tabledef.NewSet(t.Properties)
-	f := &format{columns: t.Columns, unreadable: t.Storage.Unreadable}
+	f := &format{columns: t.Columns, unreadable: t.Storage.Unreadable, ids: t.Storage.FieldIDs}
 	f.traits = datasource.Traits{BuffersRows: true, Notices: t.IgnoredTextProperties(title)}
 	if t.Properties[prolepticDefault] != "" {
 		f.proleptic = new(properties.Bool(prolepticDefault, false))

@@ -123,7 +123,7 @@ func (c converter) convert(s *avro.SchemaNode, namespace string) *node {
 	n := &node{
 		kind: kind(s.Type), logical: strings.ToLower(logical), symbols: s.Symbols, size: s.Size,
 		precision: numberOf(s.Props[unchecked+"precision"]), scale: numberOf(s.Props[unchecked+"scale"]),
-		maxLength: numberOf(s.Props["maxLength"]),
+		maxLength: numberOf(s.Props["maxLength"]), isLocal: s.Props["adjust-to-utc"] == false,
 	}
 	name := s.Name
 	if !strings.Contains(name, ".") {
@@ -158,7 +158,7 @@ func (c converter) convertPart(whole *node, s *avro.SchemaNode, namespace string
 }
 
 func (c converter) convertField(record *node, s *avro.SchemaField, namespace string) field {
-	f := field{node: c.convertPart(record, &s.Type, namespace), name: s.Name}
+	f := field{node: c.convertPart(record, &s.Type, namespace), name: s.Name, id: numberOf(s.Props["field-id"])}
 	aliases, _ := s.Props[unchecked+"aliases"].([]any)
 	for _, alias := range aliases {
 		f.aliases = append(f.aliases, fmt.Sprint(alias))

@@ -33,6 +33,7 @@ const (
 type node struct {
 	kind    kind
 	logical string
+	isLocal bool // it is a timestamp that Iceberg has marked so
 	// These are parameters of logical types, and the size of a fixed.
 	precision, scale, maxLength, size int
 
@@ -47,6 +48,7 @@ type node struct {
 type field struct {
 	*node
 	name       string
+	id         int // Iceberg's, or 0
 	aliases    []string
 	hasDefault bool   // it has one that is valid, or is null
 	fallback   []byte // the default, encoded; nil for null

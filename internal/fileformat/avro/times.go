@@ -57,6 +57,9 @@ func (f *format) takesAsLegacy(source *file) bool {
 	if f.proleptic != nil {
 		return !*f.proleptic
 	}
+	if slices.ContainsFunc(source.root.fields, func(f field) bool { return f.id != 0 }) {
+		return false // it is Iceberg's
+	}
 	isRequired := func(f field) bool { return f.branchFor(true) != 0 && f.kind != nullKind }
 	return strings.HasPrefix(source.metadata[schemaKey], `{"type":"record","name":"`) &&
 		(f.declared != nil || !slices.ContainsFunc(source.root.fields, isRequired))

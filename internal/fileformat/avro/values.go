@@ -126,7 +126,7 @@ func (d *decoder) appendDecimal(dst *schema.Vector, data []byte, scale int64) {
 
 func (d *decoder) timestampReader(n *node) readFunc {
 	perSecond, times := cmp.Or(n.ticksPerSecond(), 1e3), d.times.finer
-	if strings.HasPrefix(n.logical, "local-") {
+	if strings.HasPrefix(n.logical, "local-") || n.isLocal {
 		times = d.format.policy.Times(clock.AsStored)
 	} else if perSecond == 1e3 {
 		times = d.times.millis

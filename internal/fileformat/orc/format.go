@@ -83,6 +83,7 @@ type format struct {
 	positionLevels int // how many levels of fields are found by position
 	missingIsNull  bool
 	hasEvents      bool
+	ids            *tabledef.FieldIDs // may be nil
 	traits         datasource.Traits
 
 	codec              int
@@ -94,7 +95,7 @@ type format struct {
 func (provider) Open(t fileformat.Table) (_ datasource.Format, err error) {
 	t.FillFromSettings(compression, defaultCompression, chunkSize, stripeSize, indexStride, byPosition, positionLevels, tabledef.TargetEngine)
 	properties := tabledef.NewSet(t.Properties)
-	f := &format{columns: t.Columns, unreadable: t.Storage.Unreadable, hasEvents: t.Storage.Events}
+	f := &format{columns: t.Columns, unreadable: t.Storage.Unreadable, hasEvents: t.Storage.Events, ids: t.Storage.FieldIDs}
 	if f.policy, err = clock.PolicyOf(t); err != nil {
 		return nil, err
 	}
@@ -102,7 +103,7 @@ func (provider) Open(t fileformat.Table) (_ datasource.Format, err error) {
 		return nil, err
 	}
 
-	if properties.Bool(byPosition, false) {
+	if properties.Bool(byPosition, false) && f.ids == nil {
 		f.positionLevels = properties.Count(positionLevels, 1, 0, maxDepth)
 	}
 	f.traits = datasource.Traits{BuffersRows: true, UsesPredicate: true, Notices: t.IgnoredTextProperties(title)}

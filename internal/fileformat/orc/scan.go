@@ -17,7 +17,7 @@ func (f *format) Scan(files []datasource.File, request datasource.ScanRequest) d
 	openFile := func(source datasource.File) (rowgroup.File, error) {
 		opened, err := open(source)
 		if err == nil {
-			if err = opened.checkEvents(f.hasEvents); err != nil {
+			if err = errors.Join(opened.checkEvents(f.hasEvents), opened.applyIDs(f.ids)); err != nil {
 				return nil, errors.Join(fmt.Errorf("%s: %w", quote.Visible(source.Name), err), opened.Close())
 			}
 		}

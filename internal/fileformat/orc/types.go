@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 
 	"github.com/skep/skep/internal/fileformat/evolve"
 	"github.com/skep/skep/internal/fileformat/orc/orcpb"
@@ -20,6 +21,7 @@ type node struct {
 	t         schema.Type // without its children; Void for a union, or a type that is not known
 	children  []*node
 	names     []string // of a struct's members
+	fieldID   int      // Iceberg's, or 0
 }
 
 // kinds are in the order of their numbers in a file.
@@ -47,6 +49,11 @@ func parseTypes(types []*orcpb.Type) *node {
 		m := types[next]
 		n := &node{id: next, depth: depth, kind: sane(m.GetKind()), names: m.FieldNames}
 		n.t = primitiveType(n.kind, m)
+		for _, attribute := range m.Attributes {
+			if attribute.GetKey() == "iceberg.id" {
+				n.fieldID, _ = strconv.Atoi(attribute.GetValue()) // a bad one is none
+			}
+		}
 		next++
 		for _, id := range m.Subtypes {
 			if id != uint64(next) {

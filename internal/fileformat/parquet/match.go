@@ -1,13 +1,16 @@
 package parquet
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/skep/skep/internal/catalog/tabledef"
 	"github.com/skep/skep/internal/diag/quote"
 	"github.com/skep/skep/internal/fileformat/evolve"
 	"github.com/skep/skep/internal/value/vec"
@@ -21,6 +24,35 @@ type matcher struct {
 	format *Format
 	times  timeRules
 	used   map[int]bool // the file's leaves that are read, by index
+	// mapping is that of the field that is being matched, in a file that lacks the ids that the format needs.
+	mapping []tabledef.MappedField
+}
+
+func (f *Format) newMatcher(opened *file, times timeRules) matcher {
+	m := matcher{file: opened, format: f, times: times}
+	if f.ids != nil && !opened.hasIDs() {
+		m.mapping = f.ids.Mapping
+	}
+	return m
+}
+
+func (f *file) hasIDs() bool {
+	return slices.ContainsFunc(f.Root().Columns(), func(field *parquet.Column) bool { return field.ID() != 0 })
+}
+
+// within returns the matcher for the parts of a field with some name.
+func (m matcher) within(name string) matcher {
+	m.mapping = tabledef.Mapped(m.mapping, name).Fields
+	return m
+}
+
+// presentNames returns the names under which the table knows the fields of a group.
+func (m matcher) presentNames(parent *parquet.Column) []string {
+	names := namesOf(parent)
+	for i := 0; i < len(names) && m.format.ids != nil; i++ {
+		names[i] = m.format.ids.NameOf(cmp.Or(parent.Columns()[i].ID(), tabledef.Mapped(m.mapping, names[i]).ID), names[i])
+	}
+	return names
 }
 
 // member returns the reader of a column, or of a member of a struct. Position is its index in the table or in the struct.
@@ -30,7 +62,7 @@ func (m matcher) member(parent *parquet.Column, declared schema.Column, position
 		return nil, err
 	}
 	if field != nil {
-		return m.match(field, declared.Type, field.Repeated())
+		return m.within(field.Name()).match(field, declared.Type, field.Repeated())
 	}
 	if m.format.missingIsNull {
 		return &reader{}, nil
@@ -41,8 +73,11 @@ func (m matcher) member(parent *parquet.Column, declared schema.Column, position
 // findField returns nil if the file lacks the field.
 func (m matcher) findField(parent *parquet.Column, name string, position int) (_ *parquet.Column, err error) {
 	fields := parent.Columns()
+	if ids := m.format.ids; ids != nil && ids.Mapping == nil && !m.file.hasIDs() {
+		return nil, tabledef.ErrNoFieldIDs
+	}
 	if !m.format.byPosition {
-		position, err = evolve.IndexByName(namesOf(parent), name, IndexAccess)
+		position, err = evolve.IndexByName(m.presentNames(parent), name, IndexAccess)
 	}
 	if err != nil || position < 0 || position >= len(fields) {
 		return nil, err
@@ -107,7 +142,7 @@ func (m matcher) match(field *parquet.Column, t schema.Type, isList bool) (r *re
 		if parts == nil {
 			child, err = m.member(field, declared, i)
 		} else {
-			child, err = m.match(parts[i], declared.Type, parts[i] != repeated && parts[i].Repeated())
+			child, err = m.within(tabledef.PartNames(len(parts))[i]).match(parts[i], declared.Type, parts[i] != repeated && parts[i].Repeated())
 		}
 		if err != nil {
 			return nil, err

@@ -78,7 +78,7 @@ func (f *Format) examine(opened *file, request datasource.ScanRequest) *nativeFi
 		taken[strings.ToLower(field.Name())] = true
 		n.names = append(n.names, field.Name())
 	}
-	m := matcher{file: opened, format: f, times: timeRulesOf(opened, f.policy)}
+	m := f.newMatcher(opened, timeRulesOf(opened, f.policy))
 	fields := make([]*parquet.Column, len(request.Projection))
 	for i, position := range request.Projection {
 		fields[i], _ = m.findField(opened.Root(), f.columns[position].Name, position)

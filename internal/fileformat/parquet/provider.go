@@ -48,6 +48,9 @@ func (provider) Open(t fileformat.Table) (datasource.Format, error) {
 	}
 
 	format.unreadable = t.Storage.Unreadable
+	if format.ids = t.Storage.FieldIDs; format.ids != nil {
+		format.byPosition, format.target, format.traits.WriteNotice = false, target{}, ""
+	}
 	format.traits.Notices = append(format.traits.Notices, t.IgnoredTextProperties(title)...)
 	return format, nil
 }

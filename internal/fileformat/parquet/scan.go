@@ -32,7 +32,8 @@ type fileScan struct {
 func (s *fileScan) NextGroup() (rowgroup.Group, error) {
 	for s.File != nil && s.next < len(s.RowGroups()) {
 		times := timeRulesOf(s.file, s.format.policy)
-		m := matcher{file: s.file, group: s.next, format: s.format, times: times, used: map[int]bool{}}
+		m := s.format.newMatcher(s.file, times)
+		m.group, m.used = s.next, map[int]bool{}
 		g := &groupScan{matcher: m, projection: s.request.Projection, row: s.before, end: s.before + s.RowGroups()[s.next].NumRows()}
 		s.next, s.before = s.next+1, g.end
 		if predicate := s.request.Predicate; predicate == nil || predicate.MayMatch(m.columnStats) {

@@ -54,6 +54,7 @@ type Format struct {
 	byPosition    bool // columns are found by their position, and not by name
 	missingIsNull bool // a column that a file lacks is NULL, and is not a problem
 	unreadable    map[string]error
+	ids           *tabledef.FieldIDs // may be nil
 	policy        clock.Policy
 	traits        datasource.Traits
 	withoutBulk   bool // for the test that compares the two paths
@@ -117,23 +118,38 @@ type field struct {
 func (f field) Name() string                    { return f.name }
 func (field) Value(reflect.Value) reflect.Value { return reflect.Value{} }
 
+// schemaBuilder makes the schema of a new file.
+type schemaBuilder struct {
+	target target
+	ids    []tabledef.WrittenField // those that are still to be given, if the file has any
+}
+
 // groupOf returns a group of optional fields.
-func (f *Format) groupOf(columns []schema.Column) parquet.Node {
+func (b *schemaBuilder) groupOf(columns []schema.Column) parquet.Node {
 	var g group
 	for _, column := range columns {
-		g.fields = append(g.fields, field{parquet.Optional(f.nodeOf(column.Type)), column.Name})
+		g.fields = append(g.fields, field{parquet.Optional(b.nodeOf(column.Type)), column.Name})
 	}
 	return g
 }
 
-func (f *Format) nodeOf(t schema.Type) parquet.Node {
+func (b *schemaBuilder) nodeOf(t schema.Type) parquet.Node {
+	if len(b.ids) == 0 {
+		return b.typeOf(t, b.target.Instants)
+	}
+	own := b.ids[0]
+	b.ids = b.ids[1:]
+	return parquet.FieldID(b.typeOf(t, own.IsInstant), own.ID)
+}
+
+func (b *schemaBuilder) typeOf(t schema.Type, isInstant bool) parquet.Node {
 	switch t.Kind {
 	case schema.Array:
-		return parquet.List(parquet.Optional(f.nodeOf(t.Children[0].Type)))
+		return parquet.List(parquet.Optional(b.nodeOf(t.Children[0].Type)))
 	case schema.Map:
-		return parquet.Map(f.nodeOf(t.Children[0].Type), parquet.Optional(f.nodeOf(t.Children[1].Type)))
+		return parquet.Map(b.nodeOf(t.Children[0].Type), parquet.Optional(b.nodeOf(t.Children[1].Type)))
 	case schema.Struct:
-		return f.groupOf(t.Children)
+		return b.groupOf(t.Children)
 	case schema.Boolean:
 		return parquet.Leaf(parquet.BooleanType)
 	case schema.TinyInt, schema.SmallInt, schema.Int, schema.BigInt:
@@ -147,10 +163,10 @@ func (f *Format) nodeOf(t schema.Type) parquet.Node {
 	case schema.Date:
 		return parquet.Date()
 	case schema.Timestamp:
-		if f.target.int96 {
+		if b.target.int96 {
 			return parquet.Leaf(parquet.Int96Type)
 		}
-		return parquet.TimestampAdjusted(parquet.Microsecond, f.target.Instants)
+		return parquet.TimestampAdjusted(parquet.Microsecond, isInstant)
 	case schema.Binary:
 		return parquet.Leaf(parquet.ByteArrayType)
 	}

@@ -62,7 +62,11 @@ func (f *Format) findFileLayout() (l fileLayout, _ error) {
 	}
 
 	// To get the schema in Thrift form, let the library write a file with no rows, and take its footer.
-	tree := parquet.NewSchema(hiveRoot, f.groupOf(f.columns))
+	builder := &schemaBuilder{target: f.target}
+	if f.ids != nil {
+		builder.ids = f.ids.Written
+	}
+	tree := parquet.NewSchema(hiveRoot, builder.groupOf(f.columns))
 	empty := parquet.NewWriter(io.Discard, tree)
 	if err := empty.Close(); err != nil {
 		return l, err

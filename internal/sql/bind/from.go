@@ -39,12 +39,19 @@ func (b fromBinder) from(from hiveql.From, ctx context) (plan.Relation, []column
 
 func (b fromBinder) table(ref *hiveql.TableRef, ctx context) (plan.Relation, []column) {
 	alias := cmp.Or(ref.Alias, ref.Name)
+	isEarlier := ref.Time != nil || ref.Version != nil
 	if inner, found := b.commonTable(ref, ctx); found {
+		if isEarlier {
+			hiveql.Fail(ref.Pos, "%s is a query of WITH, and has no earlier states", quote.Visible(ref.Name))
+		}
 		return b.sampleOfQuery(ref.Sample, inner.Select, inner.columns(alias), ctx)
 	}
 	table, view, err := b.Lookup(cmp.Or(ref.Database, ctx.database), ref.Name)
 	if err != nil {
 		hiveql.Fail(ref.Pos, "%w", err)
+	}
+	if isEarlier {
+		table = b.asOf(ref, table, ctx)
 	}
 	if view != nil {
 		inner := b.view(ref, view)

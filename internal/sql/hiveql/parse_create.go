@@ -2,7 +2,9 @@ package hiveql
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/skep/skep/internal/catalog/tabledef"
 	"github.com/skep/skep/schema"
@@ -154,8 +156,16 @@ func (p ddlParser) createTable() *CreateTable {
 }
 
 func (p ddlParser) tableClause(create *CreateTable) bool {
-	p.rejectUnsupported("stored by", "partitioned by spec")
-	switch {
+	switch at := p.here(); {
+	case p.accept("stored by"):
+		if !p.accept("iceberg") && (p.token.kind != tokenString || p.string() != tabledef.IcebergHandler) {
+			Fail(at, "skep does not support STORED BY, but for ICEBERG")
+		}
+		if create.IsIceberg = true; p.accept("stored as") {
+			p.fileFormat(&create.Storage)
+		}
+	case p.accept("partitioned by spec"):
+		create.Spec = parenthesised(p.cursor, p.partitionField)
 	case p.accept("comment"):
 		create.Comment = p.string()
 	case p.accept("partitioned"):
@@ -186,6 +196,21 @@ func (p ddlParser) tableClause(create *CreateTable) bool {
 		return p.storageClause(&create.Storage)
 	}
 	return true
+}
+
+// partitionField reads a column, or a call such as day(at) or bucket(16, id).
+func (p ddlParser) partitionField() PartitionField {
+	t := PartitionField{Pos: p.here(), Name: "identity", Column: p.word("a column name")}
+	if !p.accept("(") {
+		return t
+	}
+	if t.Name = strings.TrimSuffix(t.Column, "s"); t.Name == "bucket" || t.Name == "truncate" {
+		t.Name = fmt.Sprintf("%s[%d]", t.Name, p.count())
+		p.expect(",")
+	}
+	t.Column = p.word("a column name")
+	p.expect(")")
+	return t
 }
 
 // bucketing reads what follows CLUSTERED.

@@ -283,7 +283,11 @@ func (p queryParser) tableSource() From {
 	if table.Name == "uniquejoin" && p.seesName() && p.peek(1).kind == tokenWord && p.peek(2).is("(") {
 		Fail(at, "skep does not support UNIQUEJOIN")
 	}
-	p.rejectUnsupported("for system_time", "for system_version")
+	if p.accept("for system_time as of") {
+		table.Time = p.expr()
+	} else if p.accept("for system_version as of") {
+		table.Version = p.expr()
+	}
 	table.Sample = p.sample()
 	if table.Alias = p.alias(); table.Sample == nil {
 		table.Sample = p.sample()

@@ -155,6 +155,8 @@ type TableRef struct {
 	TableName
 	Alias  string
 	Sample *Sample
+	// At most one of these follows AS OF.
+	Time, Version Expr
 }
 
 // Sample is TABLESAMPLE. It has Buckets, or else one of Rows, Percent and Bytes.

@@ -86,6 +86,15 @@ type CreateTable struct {
 	Constraints       []tabledef.Constraint // besides those of the columns
 	Storage           StorageClause
 	Properties        map[string]string
+
+	IsIceberg bool
+	Spec      []PartitionField
+}
+
+// PartitionField is one of PARTITIONED BY SPEC. Its Name is that of a transform, as Iceberg spells it.
+type PartitionField struct {
+	Pos
+	Name, Column string
 }
 
 // CreateView is CREATE VIEW.

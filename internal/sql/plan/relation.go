@@ -134,6 +134,19 @@ type Request struct {
 	// Keep lets a table prune itself. The table gives the positions of some columns, and a row of their values for each
 	// part of it in which they are constant. Keep returns the numbers of the parts that may hold a wanted row.
 	Keep func(columns []int, values *schema.Batch) ([]int, error)
+	// Predicate, if set, is true of every wanted row.
+	Predicate *datasource.Predicate
+}
+
+// AsOf picks an earlier state of a table: by a local time, or else by a version's number or name.
+type AsOf struct {
+	Time    *int64
+	Version string
+}
+
+// HistoricTable is a Table that may have kept its earlier states.
+type HistoricTable interface {
+	AsOf(AsOf) (Table, error)
 }
 
 // KeyedTable is a Table whose last columns are partition keys. HiveQL treats those apart, and no file holds them.

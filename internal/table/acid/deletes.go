@@ -28,6 +28,8 @@ func (id rowID) bucketNumber() int64 {
 	return id.bucket >> 16 % maxBuckets
 }
 
+func (id rowID) statement() int64 { return id.bucket % maxStatements }
+
 // idAt takes the vectors of the [tabledef.EventColumns].
 func idAt(events []*schema.Vector, row int) rowID {
 	return rowID{events[tabledef.EventOrigin].Ints[row], events[tabledef.EventBucket].Ints[row], events[tabledef.EventRow].Ints[row]}

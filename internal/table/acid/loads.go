@@ -12,14 +12,14 @@ import (
 
 // loaded is the rows that one source has given a partition. They keep their ids through compaction, so a ledger can name them.
 type loaded struct {
-	write, statement, firstBucket, lastBucket int64
+	write, firstStatement, lastStatement, firstBucket, lastBucket int64
 }
 
-const stemForm = "write-%d-%d-%d-%d"
+const stemForm = "write-%d-%d-%d-%d-%d"
 
 func (l loaded) has(id rowID) bool {
-	number := id.bucketNumber()
-	return id.origin == l.write && id.bucket == encodeBucket(number, l.statement) && l.firstBucket <= number && number <= l.lastBucket
+	number, statement := id.bucketNumber(), id.statement()
+	return id.origin == l.write && l.firstStatement <= statement && statement <= l.lastStatement && l.firstBucket <= number && number <= l.lastBucket
 }
 
 func (t versions) StemOf(files []string) string {
@@ -27,14 +27,14 @@ func (t versions) StemOf(files []string) string {
 		return ""
 	}
 	first, last := t.firstIDs[files[0]], t.firstIDs[files[len(files)-1]]
-	return fmt.Sprintf(stemForm, first.origin, first.bucket%maxStatements, first.bucketNumber(), last.bucketNumber())
+	return fmt.Sprintf(stemForm, first.origin, first.statement(), last.statement(), first.bucketNumber(), last.bucketNumber())
 }
 
 func (t versions) RemoveLoads(part catalog.Partition, entries []ledger.Entry) error {
 	wanted := make([]loaded, len(entries))
 	for i, e := range entries {
 		l := &wanted[i]
-		if _, err := fmt.Sscanf(e.Stem, stemForm, &l.write, &l.statement, &l.firstBucket, &l.lastBucket); err != nil {
+		if _, err := fmt.Sscanf(e.Stem, stemForm, &l.write, &l.firstStatement, &l.lastStatement, &l.firstBucket, &l.lastBucket); err != nil {
 			return e.Inseparable()
 		}
 	}

@@ -22,11 +22,11 @@ type numbering struct {
 	source, bucket, statement int // of the last
 }
 
-// NewFile numbers the files of a table with no buckets as if they were buckets. In any other, each pass over the buckets
-// is a statement.
+// NewFile makes a statement of each pass over the buckets, or of each file if there are none. A second bucket would do for
+// those too, but Hive 3's minor compaction then repeats their deletes, and it fails on its own result. A base has no choice.
 func (t versions) NewFile(dir string, bucket, source int, op table.Operation) (hive.NewFile, error) {
 	n := cmp.Or(t.numbering[dir], &numbering{})
-	if t.Bucketing == nil {
+	if t.Bucketing == nil && op == table.Overwrite {
 		bucket = n.files
 	} else if n.files > 0 && (source != n.source || bucket <= n.bucket) {
 		n.statement++

@@ -334,6 +334,7 @@ type Type struct {
 	MaxLength     *int64                 `protobuf:"varint,4,opt,name=max_length,json=maxLength" json:"max_length,omitempty"`
 	Precision     *int64                 `protobuf:"varint,5,opt,name=precision" json:"precision,omitempty"`
 	Scale         *int64                 `protobuf:"varint,6,opt,name=scale" json:"scale,omitempty"`
+	Attributes    []*Attribute           `protobuf:"bytes,7,rep,name=attributes" json:"attributes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -410,6 +411,65 @@ func (x *Type) GetScale() int64 {
 	return 0
 }
 
+func (x *Type) GetAttributes() []*Attribute {
+	if x != nil {
+		return x.Attributes
+	}
+	return nil
+}
+
+type Attribute struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Key           *string                `protobuf:"bytes,1,opt,name=key" json:"key,omitempty"`
+	Value         *string                `protobuf:"bytes,2,opt,name=value" json:"value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Attribute) Reset() {
+	*x = Attribute{}
+	mi := &file_orc_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Attribute) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Attribute) ProtoMessage() {}
+
+func (x *Attribute) ProtoReflect() protoreflect.Message {
+	mi := &file_orc_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Attribute.ProtoReflect.Descriptor instead.
+func (*Attribute) Descriptor() ([]byte, []int) {
+	return file_orc_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Attribute) GetKey() string {
+	if x != nil && x.Key != nil {
+		return *x.Key
+	}
+	return ""
+}
+
+func (x *Attribute) GetValue() string {
+	if x != nil && x.Value != nil {
+		return *x.Value
+	}
+	return ""
+}
+
 type UserItem struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          *string                `protobuf:"bytes,1,opt,name=name" json:"name,omitempty"`
@@ -420,7 +480,7 @@ type UserItem struct {
 
 func (x *UserItem) Reset() {
 	*x = UserItem{}
-	mi := &file_orc_proto_msgTypes[4]
+	mi := &file_orc_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -432,7 +492,7 @@ func (x *UserItem) String() string {
 func (*UserItem) ProtoMessage() {}
 
 func (x *UserItem) ProtoReflect() protoreflect.Message {
-	mi := &file_orc_proto_msgTypes[4]
+	mi := &file_orc_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -445,7 +505,7 @@ func (x *UserItem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UserItem.ProtoReflect.Descriptor instead.
 func (*UserItem) Descriptor() ([]byte, []int) {
-	return file_orc_proto_rawDescGZIP(), []int{4}
+	return file_orc_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *UserItem) GetName() string {
@@ -473,7 +533,7 @@ type List struct {
 
 func (x *List) Reset() {
 	*x = List{}
-	mi := &file_orc_proto_msgTypes[5]
+	mi := &file_orc_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -485,7 +545,7 @@ func (x *List) String() string {
 func (*List) ProtoMessage() {}
 
 func (x *List) ProtoReflect() protoreflect.Message {
-	mi := &file_orc_proto_msgTypes[5]
+	mi := &file_orc_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -498,7 +558,7 @@ func (x *List) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use List.ProtoReflect.Descriptor instead.
 func (*List) Descriptor() ([]byte, []int) {
-	return file_orc_proto_rawDescGZIP(), []int{5}
+	return file_orc_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *List) GetItems() [][]byte {
@@ -518,7 +578,7 @@ type IndexEntry struct {
 
 func (x *IndexEntry) Reset() {
 	*x = IndexEntry{}
-	mi := &file_orc_proto_msgTypes[6]
+	mi := &file_orc_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -530,7 +590,7 @@ func (x *IndexEntry) String() string {
 func (*IndexEntry) ProtoMessage() {}
 
 func (x *IndexEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_orc_proto_msgTypes[6]
+	mi := &file_orc_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -543,7 +603,7 @@ func (x *IndexEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IndexEntry.ProtoReflect.Descriptor instead.
 func (*IndexEntry) Descriptor() ([]byte, []int) {
-	return file_orc_proto_rawDescGZIP(), []int{6}
+	return file_orc_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *IndexEntry) GetPositions() []uint64 {
@@ -571,7 +631,7 @@ type StripeFooter struct {
 
 func (x *StripeFooter) Reset() {
 	*x = StripeFooter{}
-	mi := &file_orc_proto_msgTypes[7]
+	mi := &file_orc_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -583,7 +643,7 @@ func (x *StripeFooter) String() string {
 func (*StripeFooter) ProtoMessage() {}
 
 func (x *StripeFooter) ProtoReflect() protoreflect.Message {
-	mi := &file_orc_proto_msgTypes[7]
+	mi := &file_orc_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -596,7 +656,7 @@ func (x *StripeFooter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StripeFooter.ProtoReflect.Descriptor instead.
 func (*StripeFooter) Descriptor() ([]byte, []int) {
-	return file_orc_proto_rawDescGZIP(), []int{7}
+	return file_orc_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *StripeFooter) GetStreams() []*Stream {
@@ -631,7 +691,7 @@ type Stream struct {
 
 func (x *Stream) Reset() {
 	*x = Stream{}
-	mi := &file_orc_proto_msgTypes[8]
+	mi := &file_orc_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -643,7 +703,7 @@ func (x *Stream) String() string {
 func (*Stream) ProtoMessage() {}
 
 func (x *Stream) ProtoReflect() protoreflect.Message {
-	mi := &file_orc_proto_msgTypes[8]
+	mi := &file_orc_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -656,7 +716,7 @@ func (x *Stream) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stream.ProtoReflect.Descriptor instead.
 func (*Stream) Descriptor() ([]byte, []int) {
-	return file_orc_proto_rawDescGZIP(), []int{8}
+	return file_orc_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Stream) GetKind() int64 {
@@ -690,7 +750,7 @@ type Encoding struct {
 
 func (x *Encoding) Reset() {
 	*x = Encoding{}
-	mi := &file_orc_proto_msgTypes[9]
+	mi := &file_orc_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -702,7 +762,7 @@ func (x *Encoding) String() string {
 func (*Encoding) ProtoMessage() {}
 
 func (x *Encoding) ProtoReflect() protoreflect.Message {
-	mi := &file_orc_proto_msgTypes[9]
+	mi := &file_orc_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -715,7 +775,7 @@ func (x *Encoding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Encoding.ProtoReflect.Descriptor instead.
 func (*Encoding) Descriptor() ([]byte, []int) {
-	return file_orc_proto_rawDescGZIP(), []int{9}
+	return file_orc_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Encoding) GetKind() int64 {
@@ -750,7 +810,7 @@ type Statistics struct {
 
 func (x *Statistics) Reset() {
 	*x = Statistics{}
-	mi := &file_orc_proto_msgTypes[10]
+	mi := &file_orc_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -762,7 +822,7 @@ func (x *Statistics) String() string {
 func (*Statistics) ProtoMessage() {}
 
 func (x *Statistics) ProtoReflect() protoreflect.Message {
-	mi := &file_orc_proto_msgTypes[10]
+	mi := &file_orc_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -775,7 +835,7 @@ func (x *Statistics) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Statistics.ProtoReflect.Descriptor instead.
 func (*Statistics) Descriptor() ([]byte, []int) {
-	return file_orc_proto_rawDescGZIP(), []int{10}
+	return file_orc_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Statistics) GetCount() int64 {
@@ -859,7 +919,7 @@ type Integers struct {
 
 func (x *Integers) Reset() {
 	*x = Integers{}
-	mi := &file_orc_proto_msgTypes[11]
+	mi := &file_orc_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -871,7 +931,7 @@ func (x *Integers) String() string {
 func (*Integers) ProtoMessage() {}
 
 func (x *Integers) ProtoReflect() protoreflect.Message {
-	mi := &file_orc_proto_msgTypes[11]
+	mi := &file_orc_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -884,7 +944,7 @@ func (x *Integers) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Integers.ProtoReflect.Descriptor instead.
 func (*Integers) Descriptor() ([]byte, []int) {
-	return file_orc_proto_rawDescGZIP(), []int{11}
+	return file_orc_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Integers) GetMin() int64 {
@@ -919,7 +979,7 @@ type Doubles struct {
 
 func (x *Doubles) Reset() {
 	*x = Doubles{}
-	mi := &file_orc_proto_msgTypes[12]
+	mi := &file_orc_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -931,7 +991,7 @@ func (x *Doubles) String() string {
 func (*Doubles) ProtoMessage() {}
 
 func (x *Doubles) ProtoReflect() protoreflect.Message {
-	mi := &file_orc_proto_msgTypes[12]
+	mi := &file_orc_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -944,7 +1004,7 @@ func (x *Doubles) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Doubles.ProtoReflect.Descriptor instead.
 func (*Doubles) Descriptor() ([]byte, []int) {
-	return file_orc_proto_rawDescGZIP(), []int{12}
+	return file_orc_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Doubles) GetMin() float64 {
@@ -979,7 +1039,7 @@ type Texts struct {
 
 func (x *Texts) Reset() {
 	*x = Texts{}
-	mi := &file_orc_proto_msgTypes[13]
+	mi := &file_orc_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -991,7 +1051,7 @@ func (x *Texts) String() string {
 func (*Texts) ProtoMessage() {}
 
 func (x *Texts) ProtoReflect() protoreflect.Message {
-	mi := &file_orc_proto_msgTypes[13]
+	mi := &file_orc_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1004,7 +1064,7 @@ func (x *Texts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Texts.ProtoReflect.Descriptor instead.
 func (*Texts) Descriptor() ([]byte, []int) {
-	return file_orc_proto_rawDescGZIP(), []int{13}
+	return file_orc_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Texts) GetMin() string {
@@ -1037,7 +1097,7 @@ type Booleans struct {
 
 func (x *Booleans) Reset() {
 	*x = Booleans{}
-	mi := &file_orc_proto_msgTypes[14]
+	mi := &file_orc_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1049,7 +1109,7 @@ func (x *Booleans) String() string {
 func (*Booleans) ProtoMessage() {}
 
 func (x *Booleans) ProtoReflect() protoreflect.Message {
-	mi := &file_orc_proto_msgTypes[14]
+	mi := &file_orc_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1062,7 +1122,7 @@ func (x *Booleans) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Booleans.ProtoReflect.Descriptor instead.
 func (*Booleans) Descriptor() ([]byte, []int) {
-	return file_orc_proto_rawDescGZIP(), []int{14}
+	return file_orc_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Booleans) GetTrues() []int64 {
@@ -1082,7 +1142,7 @@ type Decimals struct {
 
 func (x *Decimals) Reset() {
 	*x = Decimals{}
-	mi := &file_orc_proto_msgTypes[15]
+	mi := &file_orc_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1094,7 +1154,7 @@ func (x *Decimals) String() string {
 func (*Decimals) ProtoMessage() {}
 
 func (x *Decimals) ProtoReflect() protoreflect.Message {
-	mi := &file_orc_proto_msgTypes[15]
+	mi := &file_orc_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1107,7 +1167,7 @@ func (x *Decimals) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Decimals.ProtoReflect.Descriptor instead.
 func (*Decimals) Descriptor() ([]byte, []int) {
-	return file_orc_proto_rawDescGZIP(), []int{15}
+	return file_orc_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Decimals) GetMin() string {
@@ -1133,7 +1193,7 @@ type Binaries struct {
 
 func (x *Binaries) Reset() {
 	*x = Binaries{}
-	mi := &file_orc_proto_msgTypes[16]
+	mi := &file_orc_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1145,7 +1205,7 @@ func (x *Binaries) String() string {
 func (*Binaries) ProtoMessage() {}
 
 func (x *Binaries) ProtoReflect() protoreflect.Message {
-	mi := &file_orc_proto_msgTypes[16]
+	mi := &file_orc_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1158,7 +1218,7 @@ func (x *Binaries) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Binaries.ProtoReflect.Descriptor instead.
 func (*Binaries) Descriptor() ([]byte, []int) {
-	return file_orc_proto_rawDescGZIP(), []int{16}
+	return file_orc_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Binaries) GetTotalLength() int64 {
@@ -1178,7 +1238,7 @@ type Timestamps struct {
 
 func (x *Timestamps) Reset() {
 	*x = Timestamps{}
-	mi := &file_orc_proto_msgTypes[17]
+	mi := &file_orc_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1190,7 +1250,7 @@ func (x *Timestamps) String() string {
 func (*Timestamps) ProtoMessage() {}
 
 func (x *Timestamps) ProtoReflect() protoreflect.Message {
-	mi := &file_orc_proto_msgTypes[17]
+	mi := &file_orc_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1203,7 +1263,7 @@ func (x *Timestamps) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Timestamps.ProtoReflect.Descriptor instead.
 func (*Timestamps) Descriptor() ([]byte, []int) {
-	return file_orc_proto_rawDescGZIP(), []int{17}
+	return file_orc_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Timestamps) GetMinUtcMillis() int64 {
@@ -1260,7 +1320,7 @@ const file_orc_proto_rawDesc = "" +
 	"\vdata_length\x18\x03 \x01(\x03R\n" +
 	"dataLength\x12#\n" +
 	"\rfooter_length\x18\x04 \x01(\x03R\ffooterLength\x12\x12\n" +
-	"\x04rows\x18\x05 \x01(\x03R\x04rows\"\xae\x01\n" +
+	"\x04rows\x18\x05 \x01(\x03R\x04rows\"\xe3\x01\n" +
 	"\x04Type\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\x03R\x04kind\x12\x1e\n" +
 	"\bsubtypes\x18\x02 \x03(\x04B\x02\x10\x01R\bsubtypes\x12\x1f\n" +
@@ -1269,7 +1329,13 @@ const file_orc_proto_rawDesc = "" +
 	"\n" +
 	"max_length\x18\x04 \x01(\x03R\tmaxLength\x12\x1c\n" +
 	"\tprecision\x18\x05 \x01(\x03R\tprecision\x12\x14\n" +
-	"\x05scale\x18\x06 \x01(\x03R\x05scale\"4\n" +
+	"\x05scale\x18\x06 \x01(\x03R\x05scale\x123\n" +
+	"\n" +
+	"attributes\x18\a \x03(\v2\x13.skep.orc.AttributeR\n" +
+	"attributes\"3\n" +
+	"\tAttribute\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value\"4\n" +
 	"\bUserItem\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\fR\x05value\"\x1c\n" +
@@ -1343,46 +1409,48 @@ func file_orc_proto_rawDescGZIP() []byte {
 	return file_orc_proto_rawDescData
 }
 
-var file_orc_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
+var file_orc_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_orc_proto_goTypes = []any{
 	(*PostScript)(nil),   // 0: skep.orc.PostScript
 	(*Footer)(nil),       // 1: skep.orc.Footer
 	(*Stripe)(nil),       // 2: skep.orc.Stripe
 	(*Type)(nil),         // 3: skep.orc.Type
-	(*UserItem)(nil),     // 4: skep.orc.UserItem
-	(*List)(nil),         // 5: skep.orc.List
-	(*IndexEntry)(nil),   // 6: skep.orc.IndexEntry
-	(*StripeFooter)(nil), // 7: skep.orc.StripeFooter
-	(*Stream)(nil),       // 8: skep.orc.Stream
-	(*Encoding)(nil),     // 9: skep.orc.Encoding
-	(*Statistics)(nil),   // 10: skep.orc.Statistics
-	(*Integers)(nil),     // 11: skep.orc.Integers
-	(*Doubles)(nil),      // 12: skep.orc.Doubles
-	(*Texts)(nil),        // 13: skep.orc.Texts
-	(*Booleans)(nil),     // 14: skep.orc.Booleans
-	(*Decimals)(nil),     // 15: skep.orc.Decimals
-	(*Binaries)(nil),     // 16: skep.orc.Binaries
-	(*Timestamps)(nil),   // 17: skep.orc.Timestamps
+	(*Attribute)(nil),    // 4: skep.orc.Attribute
+	(*UserItem)(nil),     // 5: skep.orc.UserItem
+	(*List)(nil),         // 6: skep.orc.List
+	(*IndexEntry)(nil),   // 7: skep.orc.IndexEntry
+	(*StripeFooter)(nil), // 8: skep.orc.StripeFooter
+	(*Stream)(nil),       // 9: skep.orc.Stream
+	(*Encoding)(nil),     // 10: skep.orc.Encoding
+	(*Statistics)(nil),   // 11: skep.orc.Statistics
+	(*Integers)(nil),     // 12: skep.orc.Integers
+	(*Doubles)(nil),      // 13: skep.orc.Doubles
+	(*Texts)(nil),        // 14: skep.orc.Texts
+	(*Booleans)(nil),     // 15: skep.orc.Booleans
+	(*Decimals)(nil),     // 16: skep.orc.Decimals
+	(*Binaries)(nil),     // 17: skep.orc.Binaries
+	(*Timestamps)(nil),   // 18: skep.orc.Timestamps
 }
 var file_orc_proto_depIdxs = []int32{
 	2,  // 0: skep.orc.Footer.stripes:type_name -> skep.orc.Stripe
 	3,  // 1: skep.orc.Footer.types:type_name -> skep.orc.Type
-	4,  // 2: skep.orc.Footer.user_items:type_name -> skep.orc.UserItem
-	8,  // 3: skep.orc.StripeFooter.streams:type_name -> skep.orc.Stream
-	9,  // 4: skep.orc.StripeFooter.encodings:type_name -> skep.orc.Encoding
-	11, // 5: skep.orc.Statistics.integers:type_name -> skep.orc.Integers
-	12, // 6: skep.orc.Statistics.doubles:type_name -> skep.orc.Doubles
-	13, // 7: skep.orc.Statistics.texts:type_name -> skep.orc.Texts
-	14, // 8: skep.orc.Statistics.booleans:type_name -> skep.orc.Booleans
-	15, // 9: skep.orc.Statistics.decimals:type_name -> skep.orc.Decimals
-	11, // 10: skep.orc.Statistics.dates:type_name -> skep.orc.Integers
-	16, // 11: skep.orc.Statistics.binaries:type_name -> skep.orc.Binaries
-	17, // 12: skep.orc.Statistics.timestamps:type_name -> skep.orc.Timestamps
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	5,  // 2: skep.orc.Footer.user_items:type_name -> skep.orc.UserItem
+	4,  // 3: skep.orc.Type.attributes:type_name -> skep.orc.Attribute
+	9,  // 4: skep.orc.StripeFooter.streams:type_name -> skep.orc.Stream
+	10, // 5: skep.orc.StripeFooter.encodings:type_name -> skep.orc.Encoding
+	12, // 6: skep.orc.Statistics.integers:type_name -> skep.orc.Integers
+	13, // 7: skep.orc.Statistics.doubles:type_name -> skep.orc.Doubles
+	14, // 8: skep.orc.Statistics.texts:type_name -> skep.orc.Texts
+	15, // 9: skep.orc.Statistics.booleans:type_name -> skep.orc.Booleans
+	16, // 10: skep.orc.Statistics.decimals:type_name -> skep.orc.Decimals
+	12, // 11: skep.orc.Statistics.dates:type_name -> skep.orc.Integers
+	17, // 12: skep.orc.Statistics.binaries:type_name -> skep.orc.Binaries
+	18, // 13: skep.orc.Statistics.timestamps:type_name -> skep.orc.Timestamps
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_orc_proto_init() }
@@ -1396,7 +1464,7 @@ func file_orc_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_orc_proto_rawDesc), len(file_orc_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   18,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

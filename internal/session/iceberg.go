@@ -1,0 +1,118 @@
+package session
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skep/skep/internal/catalog"
+	"github.com/skep/skep/internal/catalog/tabledef"
+	"github.com/skep/skep/internal/diag/option"
+	"github.com/skep/skep/internal/diag/quote"
+	"github.com/skep/skep/internal/fs/storage"
+	"github.com/skep/skep/internal/sql/hiveql"
+	"github.com/skep/skep/internal/sql/plan"
+	"github.com/skep/skep/internal/table"
+	"github.com/skep/skep/internal/table/hive"
+	"github.com/skep/skep/internal/table/iceberg"
+	"github.com/skep/skep/internal/value/vec"
+)
+
+func refuseIceberg(t *catalog.Table, work string) error {
+	if !t.Storage.IsIceberg() {
+		return nil
+	}
+	return catalog.Unsupported(fmt.Errorf("%s is an Iceberg table, and on such a table skep does not support %s; use %s", t.FullName(), work, option.Server))
+}
+
+// createIceberg runs CREATE TABLE ... STORED BY ICEBERG. The query may be nil.
+func createIceberg(st *statement, tree *hiveql.CreateTable, txn catalog.Txn, database *catalog.Database, t *catalog.Table, query *plan.Query) (err error) {
+	if err = checkIcebergClauses(tree, txn); err != nil {
+		return &hiveql.Error{Pos: tree.Pos, Err: err}
+	}
+
+	// As in Hive, it is external, and the columns of PARTITIONED BY are its last ones.
+	var keys []iceberg.Key
+	for _, key := range t.PartitionKeys {
+		keys = append(keys, iceberg.Key{Column: key.Name, Transform: "identity"})
+	}
+	for _, key := range tree.Spec {
+		keys = append(keys, iceberg.Key{Column: key.Column, Transform: key.Name})
+	}
+	t.Columns, t.PartitionKeys = t.AllColumns(), nil
+	t.Storage = tabledef.StorageDescriptor{StoredAs: "parquet", TableProperties: tabledef.Merge(tree.Properties)}
+	if name := strings.TrimSuffix(tree.Storage.StoredAs, "file"); name != "" {
+		t.Storage.TableProperties["write.format.default"] = name
+	}
+	if !t.External {
+		t.External, t.Storage.TableProperties = true, tabledef.Merge(map[string]string{catalog.PurgeProperty: "TRUE"}, t.Storage.TableProperties)
+	}
+
+	if err = tabledef.CheckColumns(catalog.Plain(t.Columns)); err != nil {
+		return &hiveql.Error{Pos: tree.Pos, Err: err}
+	}
+	if t.Location, err = st.env.Guard.Locate(cmp.Or(tree.Location, storage.Join(database.Location, t.Name))); err != nil {
+		return err
+	}
+	if txn.Traits().Writes == nil {
+		return st.edit(txn, catalog.PutTable{Table: t}) // it is being rehearsed
+	}
+	// A table that purges would take another's files with it.
+	if storage.HoldsData(st.ctx, txn.Traits().Store, t.Location) {
+		return hiveql.Errorf(tree.Pos, "%s already holds files; move them away, or choose another location", quote.Visible(t.Location))
+	}
+
+	created, err := iceberg.New(t, keys, txn.Traits().Spell(t.Location), txn, st.env)
+	if err != nil {
+		return &hiveql.Error{Pos: tree.Pos, Err: err}
+	}
+	if query == nil {
+		created.Create()
+		return st.commit()
+	}
+
+	spec := table.WriteSpec{Policy: st.policy(), Listed: vec.Names(query.Columns)}
+	in, err := newInsertion(tree.Pos, writable{&entry{created.Definition(), txn}, created}, spec, nil)
+	if err != nil {
+		return err
+	}
+	if err = in.takeQuery(query); err != nil {
+		return err
+	}
+	return writeInsertions(st, in)
+}
+
+func checkIcebergClauses(tree *hiveql.CreateTable, txn catalog.Txn) error {
+	constraints := tree.Constraints
+	for _, column := range tree.Columns {
+		constraints = append(slices.Clip(constraints), column.Constraints...)
+	}
+	clause := tree.Storage
+
+	switch {
+	case !tree.IsIceberg:
+		return errors.New("PARTITIONED BY SPEC needs STORED BY ICEBERG")
+	case !txn.Traits().Shared:
+		return catalog.Unsupported(fmt.Errorf("an Iceberg table needs a metastore, and cannot be temporary; give %s", option.Metastores))
+	case tree.Like != nil || tree.Bucketing != nil || tree.Skewed || clause.Serde+clause.InputFormat != "" || clause.SerdeProperties != nil ||
+		tree.Kind != "" || tree.Properties[tabledef.MetadataLocation]+tree.Properties["iceberg.catalog"]+tree.Properties[tabledef.Transactional] != "" ||
+		slices.ContainsFunc(constraints, func(c tabledef.Constraint) bool { return c.Kind != tabledef.NotNull }):
+		return onlyOnServer("an Iceberg table with LIKE, CLUSTERED BY, ROW FORMAT, a constraint but NOT NULL, or metadata of its own")
+	case !slices.Contains([]string{"", "parquet", "orc", "avro"}, strings.TrimSuffix(clause.StoredAs, "file")):
+		return errors.New("the files of an Iceberg table are PARQUET, ORC or AVRO")
+	case tree.Spec != nil && tree.PartitionKeys != nil:
+		return errors.New("give PARTITIONED BY or PARTITIONED BY SPEC, and not both")
+	}
+	return nil
+}
+
+// icebergDefinition returns the columns of a table's metadata, of which the metastore's copy may be out of date.
+func icebergDefinition(st *statement, t *hive.Table) (*catalog.Table, error) {
+	opened, err := iceberg.Open(t.Table, t.Txn, st.env)
+	if err != nil {
+		return nil, err
+	}
+	return opened.Definition(), nil
+}

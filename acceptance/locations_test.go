@@ -95,19 +95,24 @@ func TestFileNamesNeedNotBeUTF8(t *testing.T) {
 	h.wantError("SET skep.strict=true; MSCK REPAIR TABLE p", "is not UTF-8")
 }
 
-func TestInsertOnlyTablesAreRefused(t *testing.T) {
-	for _, dir := range []string{"base_0000005_v0000012", "delta_0000003_0000003_0000", "delete_delta_0000009_0000009_0000"} {
-		h := newHouse(t)
-		h.write("t/"+dir+"/000000_0", "row\n")
-		h.run(`CREATE TABLE copy (s STRING); CREATE EXTERNAL TABLE matched (s STRING) LOCATION '${dir}/t/*';
-			CREATE EXTERNAL TABLE t (s STRING) LOCATION '${dir}/t' TBLPROPERTIES ('transactional'='true', 'transactional_properties'='insert_only')`)
-		for _, statement := range []string{
-			"SELECT * FROM t", "SELECT * FROM matched", "LOAD DATA INPATH '${dir}/t/*' INTO TABLE copy",
-			"INSERT INTO t VALUES ('x')", "INSERT OVERWRITE TABLE t VALUES ('x')", "DELETE FROM t", "SET mapred.input.dir.recursive=true; SELECT * FROM t",
-		} {
-			h.wantError(statement, "Hive ACID table")
-		}
+func TestAnInsertOnlyDirectoryIsOnlyRead(t *testing.T) {
+	h := newHouse(t)
+	h.write("t/base_0000005_v0000012/000000_0", "base\n")
+	h.run("CREATE TABLE copy (s STRING); CREATE EXTERNAL TABLE t (s STRING) LOCATION '${dir}/t'")
+	h.want("SELECT * FROM t", "base")
+	for _, statement := range []string{
+		"LOAD DATA INPATH '${dir}/t/*' INTO TABLE copy", "INSERT INTO t VALUES ('x')", "INSERT OVERWRITE TABLE t VALUES ('x')", "DELETE FROM t",
+	} {
+		h.wantError(statement, "Hive ACID table")
 	}
+
+	h.write("t/delta_0000003_0000003_0000/000000_0", "compacted\n")
+	h.write("t/delta_0000006_0000006_0000/000000_0", "later\n")
+	h.run("CREATE EXTERNAL TABLE matched (s STRING) LOCATION '${dir}/t/*'")
+	for _, query := range []string{"SELECT * FROM t", "SELECT * FROM matched", "SET mapred.input.dir.recursive=true; SELECT * FROM t"} {
+		h.wantError(query, "only its metastore knows", "skep.acid.all.committed")
+	}
+	h.want("SET skep.acid.all.committed=true; SELECT * FROM t", "base", "later")
 }
 
 func TestOverwriteRemovesTheDirectoriesThatItEmpties(t *testing.T) {

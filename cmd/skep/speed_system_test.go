@@ -19,6 +19,8 @@ func TestSpeedOnACluster(t *testing.T) {
 	fmt.Println("| Work | skep, ms | Hive, ms | Lead |")
 
 	h.run("feed", func(h securedHive) { h.raceTheFeed(partner) })
+	h.run("ACID", securedHive.raceTransactions)
+	t.Run("Iceberg", func(t *testing.T) { startLake(t).raceSpark() })
 	h.run("ledger", securedHive.growTheLedger)
 	h.run("night", func(h securedHive) { h.raceTheNight(r.startHive(h.T, "2", newUser(h.T))) })
 	h.run("memory", securedHive.growTheNight)

@@ -129,7 +129,7 @@ func TestAnotherKindOfTableGetsQueriesCastsConstraintsAndCommits(t *testing.T) {
 		{"INSERT OVERWRITE TABLE t SELECT sum(n), max(s) FROM t", ""},
 		{"SELECT concat(n, s) FROM t", "3x"},
 		{"DELETE FROM t", "only new rows"},
-		{"TRUNCATE TABLE t", "not kept in Hive's layout"},
+		{"TRUNCATE TABLE t", "not a table of plain files"},
 	} {
 		var got string
 		err := s.Run(t.Context(), step.statement, func(r *Result) error {

@@ -36,7 +36,7 @@ type Split struct {
 // Filter starts to read which rows of a file are hidden. Each cursor that reads the file calls it once.
 type Filter func() (Keeper, error)
 
-// Keeper appends the numbers of the rows of a batch that are not hidden. It is given the vectors of the format's Marks, and
+// Keeper fills kept, which is empty, with the numbers of the rows of a batch that are not hidden. It is given the vectors of the format's Marks, and
 // then each row's offset in the file.
 type Keeper func(kept []int32, marks []*schema.Vector) ([]int32, error)
 

@@ -8,8 +8,11 @@ import (
 
 // The properties that make a table transactional, and the second's values.
 const (
-	Transactional, TransactionalKind = "transactional", "transactional_properties"
-	FullAcid, InsertOnly             = "default", "insert_only"
+	Transactional     = "transactional"
+	TransactionalKind = "transactional_properties"
+
+	FullAcid   = "default"
+	InsertOnly = "insert_only"
 )
 
 func (s StorageDescriptor) property(name string) string {
@@ -53,4 +56,7 @@ const (
 )
 
 // The operations. Only Hive 2 has one between them, for an update.
-const InsertEvent, DeleteEvent = 0, 2
+const (
+	InsertEvent = 0
+	DeleteEvent = 2
+)

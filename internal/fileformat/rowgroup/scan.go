@@ -265,8 +265,12 @@ func (c *cursor) read(b *Batch) error {
 	if b.Len == 0 {
 		c.group = nil
 	}
-	for row := 0; row < b.Len && s.request.WithOffsets; row++ {
-		vec.AppendInt(b.Vectors[len(s.request.Projection)], b.FirstRow+int64(row))
+	if s.request.WithOffsets {
+		v := b.Vectors[len(s.request.Projection)]
+		clear(vec.Extend(&v.Nulls, b.Len))
+		for row := range vec.Extend(&v.Ints, b.Len) {
+			v.Ints[row] = b.FirstRow + int64(row)
+		}
 	}
 	return nil
 }

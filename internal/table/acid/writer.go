@@ -95,7 +95,7 @@ func (w *eventWriter) add(operation int64, id rowID) {
 func (w *eventWriter) flush(rows []*schema.Vector) error {
 	defer w.events.Reset()
 	own := len(w.columns) - tabledef.EventColumnCount
-	return w.Writer.Write(&schema.Batch{Columns: w.columns, Vectors: slices.Concat(rows[:own], w.events.Vectors), Len: w.events.Len})
+	return w.Write(&schema.Batch{Columns: w.columns, Vectors: slices.Concat(rows[:own], w.events.Vectors), Len: w.events.Len})
 }
 
 // insertWriter gives new rows their ids.

@@ -27,7 +27,8 @@ type rewrite struct {
 	// replaced has the real paths of the files that have been replaced.
 	replaced map[string]bool
 	// parts has the partitions by their directories.
-	parts map[string]catalog.Partition
+	parts    map[string]catalog.Partition
+	arePlain map[string]bool // by the partition's name
 
 	name     string // of the current file, as in INPUT__FILE__NAME
 	offset   int64  // of the last record that was changed in it
@@ -42,7 +43,10 @@ func (t *Table) newRewrite(change *commit.Change, columns []int) (*rewrite, erro
 		return nil, err
 	}
 	parts, err := t.Parts()
-	r := &rewrite{Table: t, change: change, columns: columns, replaced: map[string]bool{}, parts: map[string]catalog.Partition{}}
+	r := &rewrite{
+		Table: t, change: change, columns: columns,
+		replaced: map[string]bool{}, parts: map[string]catalog.Partition{}, arePlain: map[string]bool{},
+	}
 	for i := 0; i < len(parts) && err == nil; i++ {
 		r.parts[t.Dir(parts[i])] = parts[i]
 		_, err = t.editableFormatOf(parts[i])
@@ -144,6 +148,12 @@ func (r *rewrite) switchFile(name string) (err error) {
 	}
 	r.replaced[location] = true
 	part := r.partitionOf(given)
+	if !r.arePlain[part.Name] { // a scan may read a transactional table's directory, and this listing refuses one
+		if _, err = r.WholeFiles(part); err != nil {
+			return err
+		}
+		r.arePlain[part.Name] = true
+	}
 	if err = r.checkEditable(part, given); err != nil {
 		return err
 	}

@@ -161,8 +161,9 @@ func keeper(path string, files []*deleteFile, contents []*deleted) table.Keeper 
 	var key []byte
 	return func(kept []int32, marks []*schema.Vector) ([]int32, error) {
 		offsets := marks[len(marks)-1].Ints
-		for row := range offsets {
-			kept = append(kept, int32(row))
+		kept = slices.Grow(kept, len(offsets))[:len(offsets)]
+		for row := range kept {
+			kept[row] = int32(row)
 		}
 
 		for i, d := range files {
@@ -173,17 +174,24 @@ func keeper(path string, files []*deleteFile, contents []*deleted) table.Keeper 
 					return keys[string(key)]
 				})
 			} else if bits := contents[i].positions[path]; bits != nil {
-				left := kept[:0]
-				for _, row := range kept {
-					if at := uint64(offsets[row]); at/64 >= uint64(len(bits)) || bits[at/64]>>(at%64)&1 == 0 {
-						left = append(left, row)
-					}
-				}
-				kept = left
+				kept = withoutSet(kept, offsets, bits)
 			}
 		}
 		return kept, nil
 	}
+}
+
+// withoutSet leaves out the rows whose offsets have their bits set. It does not branch on those, which cannot be foreseen.
+func withoutSet(rows []int32, offsets []int64, bits []uint64) []int32 {
+	count := uint64(0)
+	for _, row := range rows {
+		rows[count] = row
+		if at := uint64(offsets[row]); at/64 < uint64(len(bits)) {
+			count -= bits[at/64] >> (at % 64) & 1
+		}
+		count++
+	}
+	return rows[:count]
 }
 
 // appendKey appends a row of some vectors, so that only equal rows give the same bytes.

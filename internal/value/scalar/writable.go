@@ -6,7 +6,10 @@ import (
 )
 
 // A VLong from -112 to 127 is one byte. The first byte of any other gives its sign and the number of bytes that follow.
-const VLongPositive, VLongNegative = -112, -120
+const (
+	VLongPositive = -112
+	VLongNegative = -120
+)
 
 // AppendVLong appends a variable-length integer.
 func AppendVLong[T int | int64](dst []byte, value T) []byte {

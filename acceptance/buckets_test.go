@@ -31,3 +31,12 @@ func TestADDLMustAgreeWithHivesBuckets(t *testing.T) {
 	h.wantFiles("buckets", files)
 	h.want("ALTER TABLE t SET TBLPROPERTIES ('bucketing_version'='2'); INSERT INTO t VALUES (3); SELECT sum(n) FROM t", "8")
 }
+
+func TestPartitionsMoveOnlyBetweenLikeBuckets(t *testing.T) {
+	h := newHouse(t)
+	h.run(`CREATE TABLE t (n INT) PARTITIONED BY (k INT) CLUSTERED BY (n) INTO 3 BUCKETS TBLPROPERTIES ('bucketing_version'='2');
+CREATE TABLE twin LIKE t; CREATE TABLE older (n INT) PARTITIONED BY (k INT) CLUSTERED BY (n) INTO 3 BUCKETS TBLPROPERTIES ('bucketing_version'='1');
+INSERT INTO t VALUES (1, 1)`)
+	h.wantError("ALTER TABLE older EXCHANGE PARTITION (k=1) WITH TABLE t", "stored in different ways")
+	h.want("ALTER TABLE twin EXCHANGE PARTITION (k=1) WITH TABLE t; SELECT n FROM twin", "1")
+}

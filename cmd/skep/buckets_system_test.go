@@ -43,6 +43,7 @@ SET hive.auto.convert.sortmerge.join=true; SET hive.cbo.enable=false; SET hive.v
 	h.sql("500\n", fmt.Sprintf(join, ""))
 	h.agree("SELECT n FROM hashed.ours TABLESAMPLE (BUCKET 3 OUT OF 4) s")
 
+	h.fails(1, "in its bucket", h.direct("LOAD DATA LOCAL INPATH 'numbers.txt' INTO TABLE hashed.ours PARTITION (k=0)")...)
 	h.sql("", "ALTER TABLE hashed.ours CLUSTERED BY (n) INTO 3 BUCKETS")
 	h.fails(1, "another CLUSTERED BY", h.direct("INSERT INTO hashed.ours PARTITION (k=0) SELECT 1, 'a'")...)
 }

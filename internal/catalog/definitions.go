@@ -3,6 +3,7 @@ package catalog
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -50,6 +51,12 @@ type Table struct {
 	Unwritable string `json:"unwritable,omitempty"`
 	// Listed is set for a table of loose files, which are read in place of those at its location.
 	Listed *Listed `json:"-"`
+}
+
+// BucketsLike reports whether a row is in the same bucket, and in the same order, in both tables.
+func (t *Table) BucketsLike(other *Table) bool {
+	return reflect.DeepEqual(t.Bucketing, other.Bucketing) &&
+		(t.Bucketing == nil || t.Storage.HashesByMurmur() == other.Storage.HashesByMurmur())
 }
 
 // Listed is the files of a table that is stored in no catalog.

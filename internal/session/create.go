@@ -243,6 +243,9 @@ func defineTable(st *statement, tree *hiveql.CreateTable) (definition *catalog.T
 			maps.DeleteFunc(definition.Storage.TableProperties, func(key, _ string) bool { return !fileformat.AffectsFiles(key) })
 			setProperties(&definition.Storage, tree.Properties, nil)
 		}
+		if original.Bucketing != nil && original.Storage.HashesByMurmur() {
+			definition.Storage.TableProperties = tabledef.Merge(map[string]string{tabledef.BucketingVersion: "2"}, definition.Storage.TableProperties)
+		}
 	}
 	return definition, query, err
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -70,7 +69,7 @@ func checkExchangeable(st *statement, from, to *hive.Table) error {
 		return errors.New("EXCHANGE PARTITION takes two tables, of which both or neither are temporary")
 	case !catalog.SameColumns(from.Columns, to.Columns) || !catalog.SameColumns(from.PartitionKeys, to.PartitionKeys):
 		return fmt.Errorf("%s and %s have different columns; use INSERT", from.FullName(), to.FullName())
-	case !readsAlike(st, from.Storage, to.Storage) || !reflect.DeepEqual(from.Bucketing, to.Bucketing):
+	case !readsAlike(st, from.Storage, to.Storage) || !from.BucketsLike(to.Table):
 		return fmt.Errorf("%s and %s are stored in different ways; use INSERT", from.FullName(), to.FullName())
 	case len(table.Enabled(to.Table, tabledef.NotNull))+len(table.Enabled(to.Table, tabledef.Check)) > 0:
 		return fmt.Errorf("%s has constraints, to which only INSERT and LOAD DATA hold rows", to.FullName())

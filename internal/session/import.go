@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -148,7 +147,7 @@ func importTarget(st *statement, name hiveql.TableName, exported *catalog.Table,
 	case location != "" || (exported.External && !t.External):
 		err = fmt.Errorf("%s already exists, so it keeps its kind and its location", t.FullName())
 	case !catalog.SameColumns(t.Columns, exported.Columns) || !catalog.SameColumns(t.PartitionKeys, exported.PartitionKeys),
-		!readsAlike(st, t.Storage, exported.Storage), !reflect.DeepEqual(t.Bucketing, exported.Bucketing):
+		!readsAlike(st, t.Storage, exported.Storage), !t.BucketsLike(exported):
 		err = fmt.Errorf("%s is not defined as the exported table was; IMPORT a new table, and INSERT from there", t.FullName())
 	}
 	return t, false, err

@@ -22,6 +22,9 @@ func runLoad(st *statement, tree *hiveql.Load) error {
 	if err != nil {
 		return err
 	}
+	if t.Shared && t.Bucketing != nil {
+		return fmt.Errorf("LOAD DATA would not put each row of %s in its bucket; declare an external table over the files, and INSERT from there", t.Describe())
+	}
 	partition, err := partitionName(tree.Table.Pos, t, tree.Partition)
 	if err != nil {
 		return err

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/skep/skep/internal/catalog/tabledef"
 	"github.com/skep/skep/internal/fileformat/datasource"
 	"github.com/skep/skep/internal/sql/plan"
 	"github.com/skep/skep/internal/value/vec"
@@ -20,7 +19,7 @@ func (r Readable) Buckets() (columns []string, murmur bool) {
 	if definition.Bucketing != nil {
 		columns = definition.Bucketing.Columns
 	}
-	return columns, definition.Storage.TableProperties[tabledef.BucketingVersion] == "2"
+	return columns, definition.Storage.HashesByMurmur()
 }
 
 // Sample implements [plan.SampledTable].

@@ -74,7 +74,7 @@ func (e encoder) newTable(t *catalog.Table) *api.Table {
 	stored.CatName, stored.Owner, stored.CreateTime = e.catalog, e.owner, int32(time.Now().Unix())
 	stored.Parameters, stored.TableType = map[string]string{}, managedTable
 	stored.Sd = &api.StorageDescriptor{NumBuckets: -1, SerdeInfo: &api.SerDeInfo{}}
-	if !e.isHive2 {
+	if !e.isHive2 && t.Bucketing == nil { // imported buckets without the property go by Java's hash
 		stored.Parameters[tabledef.BucketingVersion] = "2"
 	}
 

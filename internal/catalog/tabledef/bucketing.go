@@ -11,6 +11,9 @@ import (
 // BucketingVersion is the property that is 2 if a table's buckets go by Murmur, and not by Java's hash.
 const BucketingVersion = "bucketing_version"
 
+// HashesByMurmur reports whether [BucketingVersion] is 2.
+func (s StorageDescriptor) HashesByMurmur() bool { return s.TableProperties[BucketingVersion] == "2" }
+
 // Bucketing is CLUSTERED BY.
 type Bucketing struct {
 	Columns []string     `json:"columns"`

@@ -22,7 +22,7 @@ type bucketer struct {
 }
 
 func (t *Table) newBucketer() (*bucketer, error) {
-	isMurmur, dialect := t.Storage.TableProperties[tabledef.BucketingVersion] == "2", t.env.Settings[tabledef.Dialect]
+	isMurmur, dialect := t.Storage.HashesByMurmur(), t.env.Settings[tabledef.Dialect]
 	b := &bucketer{count: t.Bucketing.Buckets, hasher: function.NewHasher(isMurmur, t.env.Zone, dialect == "" || dialect == tabledef.Hive2)}
 
 	for i, name := range t.Bucketing.Names() {

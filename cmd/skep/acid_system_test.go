@@ -165,6 +165,11 @@ FROM made INSERT INTO texts SELECT 'c' INSERT INTO made PARTITION (k=5) SELECT n
 	h.fails(1, "STORED AS ORC", h.direct("CREATE TRANSACTIONAL TABLE tx.wrong (n INT) STORED AS PARQUET")...)
 	h.exits(0, h.direct("DROP TABLE tx.renamed; CREATE TRANSACTIONAL TABLE tx.renamed STORED AS ORC AS SELECT 9 AS n")...)
 	h.bothGive("9\n", "SELECT * FROM tx.renamed")
+
+	h.exits(0, h.direct("CREATE TABLE tx.twin LIKE tx.renamed; ALTER TABLE tx.twin ADD COLUMNS (m INT); INSERT INTO tx.twin VALUES (1, 2)")...)
+	h.fails(1, "neither reorders", h.direct("ALTER TABLE tx.twin CHANGE m m INT FIRST")...)
+	h.sql("", "UPDATE tx.twin SET m = 3")
+	h.bothGive("1\t3\n", "SELECT * FROM tx.twin")
 }
 
 func (h securedHive) loadTransactional() {
@@ -216,14 +221,16 @@ func (h securedHive) changeAtOnce() {
 	ours.finish()
 	h.bothGive("11\n", "SELECT n FROM tx.shared WHERE s = 'old'")
 
+	// On Derby, Hive 4's metastore can deadlock between one transaction's commit and another's request for a lock.
+	count := map[bool]int{true: 1, false: 4}[h.name == "hive4"]
 	var rivals []running
-	for range 4 {
+	for range count {
 		rivals = append(rivals, h.begin(h.direct("UPDATE tx.shared SET n = n + 1 WHERE s = 'old'")...))
 	}
 	for _, rival := range rivals {
 		rival.finish()
 	}
-	h.bothGive("15\n", "SELECT n FROM tx.shared WHERE s = 'old'")
+	h.bothGive(fmt.Sprintln(11+count), "SELECT n FROM tx.shared WHERE s = 'old'")
 
 	// A write that Hive aborts meanwhile commits nothing.
 	h.write("t.hql", numbersDDL)
@@ -237,7 +244,7 @@ func (h securedHive) changeAtOnce() {
 	load.says("passed")
 	load.says("skep has changed nothing")
 	_ = load.Wait()
-	h.bothGive("100002\t5000050015\n", total)
+	h.bothGive(fmt.Sprintf("100002\t%d\n", 5000050011+count), total)
 }
 
 func (h securedHive) triggerCompaction() {

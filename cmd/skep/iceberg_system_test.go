@@ -322,3 +322,8 @@ func (l lake) refuseTheRest() {
 	l.inSkep("DROP TABLE few; CREATE TABLE few (s STRING) STORED BY ICEBERG; INSERT INTO few VALUES ('a')")
 	l.bothGive("a\n", "SELECT * FROM few")
 }
+
+// commitToIceberg writes to HDFS, by a metastore whose database cannot compare a table's property.
+func (h securedHive) commitToIceberg() {
+	h.want("1\n2\n", h.direct("CREATE TABLE ice STORED BY ICEBERG AS SELECT 1 AS n; INSERT INTO ice VALUES (2); SELECT n FROM ice ORDER BY n; DROP TABLE ice")...)
+}

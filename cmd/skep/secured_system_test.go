@@ -42,6 +42,7 @@ func TestASecuredCluster(t *testing.T) {
 				h.run("ACID", securedHive.useTransactions)
 			}
 			if version == "4" {
+				h.run("Iceberg", securedHive.commitToIceberg)
 				h.run("no locks", securedHive.overwriteUnlocked)
 				h.run("the ledger's model", securedHive.followTheModel)
 				h.run("kills", securedHive.killAtEveryStep)

@@ -26,7 +26,7 @@ func alterTable(st *statement, tree *hiveql.Alter) error {
 	}
 	t, err := st.find(tree.TableName, toWrite)
 	if err == nil {
-		err = cmp.Or(refuseIceberg(t.Table, "ALTER TABLE"), checkAcidAlter(t, tree))
+		err = cmp.Or(refuseIceberg(t.Table, "ALTER TABLE"), checkAcidAlter(t, tree), checkOrcAlter(st, t, tree))
 	}
 	switch {
 	case err != nil:
@@ -80,6 +80,19 @@ func alterTable(st *statement, tree *hiveql.Alter) error {
 		return err
 	}
 	return st.edit(t.Txn, putWithPartitions(&altered, parts)...)
+}
+
+// checkOrcAlter refuses what Hive does. It may match an ORC file's columns by position, so their values would change places.
+func checkOrcAlter(st *statement, t *hive.Table, tree *hiveql.Alter) error {
+	isMoved := tree.Change != nil && (tree.Change.First || tree.Change.After != nil)
+	isDropped := tree.ReplaceColumns != nil && len(tree.ReplaceColumns) < len(t.Columns)
+	if !t.Shared || (!isMoved && !isDropped) {
+		return nil
+	}
+	if resolved, err := st.env.Formats.Resolve(t.Storage); err == nil && resolved.Info.Name() == "orc" {
+		return hiveql.Errorf(tree.Pos, "Hive neither reorders nor drops the columns of an ORC table; create a new table, and INSERT from this one")
+	}
+	return nil
 }
 
 func putWithPartitions(t *catalog.Table, parts []catalog.Partition) []catalog.Edit {

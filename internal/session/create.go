@@ -243,9 +243,14 @@ func defineTable(st *statement, tree *hiveql.CreateTable) (definition *catalog.T
 			maps.DeleteFunc(definition.Storage.TableProperties, func(key, _ string) bool { return !fileformat.AffectsFiles(key) })
 			setProperties(&definition.Storage, tree.Properties, nil)
 		}
+		inherited := map[string]string{}
 		if original.Bucketing != nil && original.Storage.HashesByMurmur() {
-			definition.Storage.TableProperties = tabledef.Merge(map[string]string{tabledef.BucketingVersion: "2"}, definition.Storage.TableProperties)
+			inherited[tabledef.BucketingVersion] = "2"
 		}
+		if kind := original.Storage.Acid(); kind != "" && original.Shared && !tree.External && !tree.Temporary && tree.Properties[tabledef.Transactional] == "" {
+			inherited[tabledef.Transactional], inherited[tabledef.TransactionalKind] = "true", kind
+		}
+		definition.Storage.TableProperties = tabledef.Merge(inherited, definition.Storage.TableProperties)
 	}
 	return definition, query, err
 }

@@ -56,13 +56,21 @@ func filledSpans(lines []alignedLine) (spans []span) {
 	return spans
 }
 
+// widthUnits returns the values that inCharacters can have. A charset that is decoded as a stream has no bytes to count.
+func (s *sample) widthUnits() []bool {
+	if s.charset.Streams() {
+		return []bool{true}
+	}
+	return []bool{false, true}
+}
+
 // findAlignment returns the dialect of a file whose columns are aligned with spaces. It has no widths if they are not.
 func (s *sample) findAlignment() (best dialect) {
 	text := withoutCommentLines(s.head, commentStart, len(s.head))
 	if !s.whole {
 		text = text[:bytes.LastIndexByte(text, '\n')+1]
 	}
-	for _, inCharacters := range []bool{false, true} {
+	for _, inCharacters := range s.widthUnits() {
 		var lines []alignedLine
 		for line := range bytes.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
 			if len(bytes.TrimSpace(line)) > 0 {

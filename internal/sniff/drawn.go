@@ -38,7 +38,7 @@ func (s *sample) ruledBy(rule alignedLine, lines []string) (best dialect, found 
 		widths, from = append(widths, next.start-from), next.start
 	}
 	most := len(lines) / 2
-	for _, inCharacters := range []bool{false, true} {
+	for _, inCharacters := range s.widthUnits() {
 		fitting := 0
 		for i, text := range lines {
 			encoded, _ := s.charset.AppendEncoded(nil, []byte(text)) // it was decoded from the charset

@@ -40,11 +40,15 @@ func (t *txn) putMetadata(e catalog.PutMetadata) error {
 		return t.settleFiles(e, err)
 	}
 
-	for attempt := 1; ; attempt++ {
+	for attempt, compares := 1, true; ; attempt++ {
 		t.locks = &lockSet{client: t.Client}
-		err := t.swapMetadata(e)
+		err := t.swapMetadata(e, compares)
 		if released := t.locks.releaseAll(); released != nil {
 			t.messages.Warn(released.Error())
+		}
+		// The database of such a metastore, as Derby, cannot compare a property. It has only writers that lock.
+		if compares && err != nil && strings.Contains(err.Error(), `update "TABLE_PARAMS"`) {
+			compares, err = false, errOvertaken
 		}
 		if !errors.Is(err, errOvertaken) || attempt == maxAttempts {
 			return t.settleFiles(e, err)
@@ -65,7 +69,7 @@ func (t *txn) settleFiles(e catalog.PutMetadata, outcome error) error {
 	return outcome
 }
 
-func (t *txn) swapMetadata(e catalog.PutMetadata) error {
+func (t *txn) swapMetadata(e catalog.PutMetadata, compares bool) error {
 	uncancelled := t.Client.ctx
 	t.Client.ctx = t.ctx // a wait can still be cancelled
 	waiting, err := t.locks.request(nil, catalog.TableLock(e.Table.Database, e.Table.Name, true))
@@ -91,8 +95,10 @@ func (t *txn) swapMetadata(e catalog.PutMetadata) error {
 		return err
 	}
 
-	// A metastore that knows these makes the swap atomic, for the writers that take no lock.
-	options := tabledef.Merge(keepStatisticsOut, map[string]string{"expected_parameter_key": tabledef.MetadataLocation, "expected_parameter_value": current})
+	options := keepStatisticsOut
+	if compares { // a metastore that knows these makes the swap atomic, for the writers that take no lock
+		options = tabledef.Merge(options, map[string]string{"expected_parameter_key": tabledef.MetadataLocation, "expected_parameter_value": current})
+	}
 	wasSent := false
 	err = t.alterTable(e.Table, options, func(stored *api.Table) (bool, error) {
 		if stored.Parameters[tabledef.MetadataLocation] != current {

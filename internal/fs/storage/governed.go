@@ -27,6 +27,10 @@ func (e *GovernedError) Error() string {
 		return fmt.Sprintf("%s belongs to %s, since it has %s, and this work needs the table itself; name that, with %s",
 			quote.Visible(e.Dir), e.Kind, quote.Visible(e.Sign), option.Metastores)
 	}
+	if e.Kind == iceberg {
+		return fmt.Sprintf("%s belongs to %s, since it has %s, and its files alone are not its rows; query that directory itself, or name the table, with %s",
+			quote.Visible(e.Dir), e.Kind, quote.Visible(e.Sign), option.Metastores)
+	}
 	return fmt.Sprintf("%s belongs to %s, since it has %s, and skep does not read the log that says which files hold its rows; "+
 		"use the engine that wrote it, as with %s, or export its rows to a plain directory",
 		quote.Visible(e.Dir), e.Kind, quote.Visible(e.Sign), option.Server)
@@ -39,13 +43,13 @@ type tableLog struct {
 	holds string
 }
 
-const hudi, acid = "a Hudi table", "a Hive ACID table, full or insert-only"
+const hudi, iceberg, acid = "a Hudi table", "an Iceberg table", "a Hive ACID table, full or insert-only"
 
 var tableLogs = []tableLog{
 	{kind: "a Delta Lake table", dir: "_delta_log"},
 	{kind: hudi, dir: ".hoodie"},
 	{kind: "a Spark streaming sink", dir: "_spark_metadata"},
-	{kind: "an Iceberg table", dir: "metadata", holds: "[v0-9]*[0-9a-fz].metadata.json*"},
+	{kind: iceberg, dir: "metadata", holds: "[v0-9]*[0-9a-fz].metadata.json*"},
 	{kind: "a Paimon table", dir: "schema", holds: "schema-[0-9]*"},
 	{kind: "a Paimon table", dir: "snapshot", holds: "snapshot-[0-9]*"},
 }

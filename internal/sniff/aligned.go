@@ -58,7 +58,7 @@ func filledSpans(lines []alignedLine) (spans []span) {
 
 // widthUnits returns the values that inCharacters can have. A charset that is decoded as a stream has no bytes to count.
 func (s *sample) widthUnits() []bool {
-	if s.charset.Streams() {
+	if s.fileCharset.Streams() {
 		return []bool{true}
 	}
 	return []bool{false, true}

@@ -138,7 +138,8 @@ func TestGeneratedFeeds(t *testing.T) {
 func FuzzSniff(f *testing.F) {
 	for _, seed := range []string{
 		"id,name\n1,\"a\"\n", "1|\x1c\xb0\xd9@#$%n2|\x1cb@#$%n", "\xff\xfea\x00", "\n\n", "a\\\n,${x};--\n",
-		"# c\nd;n\n1/2/2023;1.234,5\n;\nTotal;2\n", "ID  NAME\n1   a b\n22  c\n", "D  \x80\x00\x00\x00\n1   \n22  c",
+		"# c\nd;n\n1/2/2023;1.234,5\n;\nTotal;2\n", "ID  NAME\n1   a b\n22  c\n",
+		"\xff\xfeI\x00D\x00 \x00 \x00N\x00\n\x001\x00 \x00 \x00 \x00a\x00\n\x002\x002\x00 \x00 \x00c\x00\n\x00", // aligned, in UTF-16
 	} {
 		f.Add([]byte(seed))
 	}

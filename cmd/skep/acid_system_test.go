@@ -159,6 +159,12 @@ FROM made INSERT INTO texts SELECT 'c' INSERT INTO made PARTITION (k=5) SELECT n
 	h.sql("", "TRUNCATE TABLE tx.texts")
 	h.bothGive("", "SELECT * FROM tx.texts")
 
+	h.write("lint.hql", "TRUNCATE TABLE tx.texts; UPDATE tx.renamed SET n = 1")
+	h.exits(0, "lint", "--metastore", h.metastore, "lint.hql")
+	for _, refused := range []string{"DELETE FROM tx.texts", "ANALYZE TABLE tx.texts COMPUTE STATISTICS", "ALTER TABLE tx.texts REPLACE COLUMNS (n INT)"} {
+		h.write("lint.hql", refused)
+		h.exits(1, "lint", "--metastore", h.metastore, "lint.hql")
+	}
 	h.fails(1, "insert-only", h.direct("DELETE FROM tx.texts")...)
 	h.fails(1, "--server", h.direct("LOAD DATA LOCAL INPATH 'every.txt' INTO TABLE tx.texts")...)
 	h.fails(1, "--server", h.direct("ALTER TABLE tx.texts SET TBLPROPERTIES ('transactional'='false')")...)

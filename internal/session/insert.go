@@ -81,6 +81,9 @@ func (in *insertion) accept(inputs []schema.Column) error {
 
 // begin starts the writer, which the caller must abort.
 func (in *insertion) begin(st *statement) (err error) {
+	if err = st.checkEditable(in.to.entry, in.WriteSpec); err != nil {
+		return err
+	}
 	if st.env.Strict {
 		in.OnLoss = table.StopIfStrict
 	}

@@ -1,8 +1,10 @@
 package session
 
 import (
+	"cmp"
 	"fmt"
 
+	"github.com/skep/skep/internal/catalog/tabledef"
 	"github.com/skep/skep/internal/diag/option"
 	"github.com/skep/skep/internal/table"
 
@@ -80,9 +82,23 @@ func findAs[T any](st *statement, name hiveql.TableName, mode lockMode, refusal 
 
 // findTable is for a statement that works on the directories and files of Hive's layout.
 func (st *statement) findTable(name hiveql.TableName, mode lockMode) (*hive.Table, error) {
-	_, t, err := findAs[*hive.Table](st, name, mode,
-		fmt.Sprintf("is not a table of plain files, which this statement needs; use %s", option.Server))
+	refusal := fmt.Sprintf("is not a table of plain files, which this statement needs; use %s", option.Server)
+	_, t, err := findAs[*hive.Table](st, name, mode, refusal)
+	if err == nil && t.Shared && (t.Storage.Acid() != "" || t.Storage.IsIceberg()) { // a rehearsal has opened it as a plain one
+		return nil, &hiveql.Error{Pos: name.Pos, Err: catalog.Unsupported(fmt.Errorf("%s %s", t.FullName(), refusal))}
+	}
 	return t, err
+}
+
+// checkEditable refuses a change of rows that a cluster's table does not take. It goes by the definition, as a rehearsal must.
+func (st *statement) checkEditable(e *entry, spec table.WriteSpec) error {
+	if spec.Operation == table.Append || spec.Operation == table.Overwrite || !e.Txn.Traits().Shared {
+		return nil
+	}
+	if e.Storage.Acid() == tabledef.InsertOnly {
+		return fmt.Errorf("%s is insert-only, so its rows cannot be changed; use INSERT OVERWRITE", e.FullName())
+	}
+	return cmp.Or(refuseIceberg(e.Table, "UPDATE or DELETE"), hive.Open(e.Table, e.Txn, st.env).RefuseClusterKeys(spec.Updated))
 }
 
 // writable is a table that takes rows.

@@ -105,7 +105,7 @@ func checkLoadedRows(st *statement, t *hive.Table, partition, pattern string) er
 
 func runTruncate(st *statement, tree *hiveql.Truncate) error {
 	t, err := st.find(tree.TableName, toWrite)
-	if err == nil && t.Versions == nil {
+	if err == nil && (!t.Shared || t.Storage.Acid() == "") {
 		t, err = st.findTable(tree.TableName, toWrite)
 	}
 	if err != nil {

@@ -46,12 +46,6 @@ type source struct {
 }
 
 func (t *Table) newEditor(spec table.WriteSpec) (_ *editor, err error) {
-	if !t.isFull {
-		return nil, fmt.Errorf("%s is insert-only, so its rows cannot be changed; use INSERT OVERWRITE", t.FullName())
-	}
-	if err = t.RefuseClusterKeys(spec.Updated); err != nil {
-		return nil, err
-	}
 	change, err := t.Versions.Change(spec.Operation)
 	if err != nil {
 		return nil, err

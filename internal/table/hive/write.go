@@ -49,15 +49,15 @@ func (t *Table) Change() (*commit.Change, error) {
 		return nil, catalog.Unsupported(fmt.Errorf("%s is %s; write a plain table, and INSERT from that with %s",
 			t.FullName(), t.Unwritable, option.Server))
 	}
-	if err := t.RefuseVersions("this statement"); err != nil {
-		return nil, err
+	if t.Versions != nil {
+		return nil, t.RefuseVersions("this statement")
 	}
 	return t.Txn.Change(t.Table)
 }
 
-// RefuseVersions refuses some work on a transactional table.
+// RefuseVersions refuses some work on a cluster's transactional table.
 func (t *Table) RefuseVersions(work string) error {
-	if t.Versions == nil {
+	if !t.Shared || t.Storage.Acid() == "" {
 		return nil
 	}
 	return catalog.Unsupported(fmt.Errorf("%s is transactional, and on such a table skep does not support %s; use %s",

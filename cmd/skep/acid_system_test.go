@@ -86,11 +86,16 @@ func (h securedHive) changeInTurns() {
 		},
 	}
 
+	appends := "iIo:i"
+	if h.name == "hive3" {
+		appends = "iIoi" // its compactor fails on this insert-only table
+	}
+
 	// Hive makes the changes in capitals. A dot is a minor compaction, and a colon a major one.
 	for _, trial := range []struct{ name, clauses, steps string }{
 		{"plain", fullAcid, "iIuDm.Ud:mOuoD"},
 		{"bucketed", " CLUSTERED BY (id) INTO 3 BUCKETS" + fullAcid, "IiUdM.u:d"},
-		{"appended", " STORED AS PARQUET" + insertOnly, "iIo:i"},
+		{"appended", " STORED AS PARQUET" + insertOnly, appends},
 	} {
 		model := func(script string) string { return sortedLines(h.exits(0, "--warehouse", "model", "-e", script)) }
 		model("CREATE DATABASE IF NOT EXISTS tx; CREATE TABLE tx." + trial.name + columns)
@@ -241,11 +246,12 @@ func (h securedHive) changeAtOnce() {
 	// A write that Hive aborts meanwhile commits nothing.
 	h.write("t.hql", numbersDDL)
 	load = h.beginLoad(h.into("tx.shared", "--overwrite")...)
-	for line := range strings.Lines(h.exits(0, h.args("SHOW LOCKS tx.shared")...)) {
-		if fields := strings.Split(line, "\t"); fields[6] == "EXCLUSIVE" {
-			h.sql("", "ABORT TRANSACTIONS "+fields[7])
-		}
+	locks := h.exits(0, h.args("USE tx; SHOW LOCKS shared")...) // it finds none by a name with a database
+	_, rest, isLocked := strings.Cut(locks, "\tEXCLUSIVE\t")
+	if !isLocked {
+		h.Fatalf("the load has no lock:\n%s", locks)
 	}
+	h.sql("", "ABORT TRANSACTIONS "+strings.Fields(rest)[0])
 	check(h, load.input.Close())
 	load.says("passed")
 	load.says("skep has changed nothing")

@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -253,9 +254,9 @@ func (h securedHive) changeAtOnce() {
 	}
 	h.sql("", "ABORT TRANSACTIONS "+strings.Fields(rest)[0])
 	check(h, load.input.Close())
-	load.says("passed")
-	load.says("skep has changed nothing")
-	_ = load.Wait()
+	if said, _ := io.ReadAll(load.said); load.Wait() == nil || !strings.Contains(string(said), "skep has changed nothing") {
+		h.Errorf("an aborted load says %q", said)
+	}
 	h.bothGive(fmt.Sprintf("100002\t%d\n", 5000050011+count), total)
 }
 

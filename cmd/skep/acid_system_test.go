@@ -87,16 +87,11 @@ func (h securedHive) changeInTurns() {
 		},
 	}
 
-	appends := "iIo:i"
-	if h.name == "hive3" {
-		appends = "iIoi" // its compactor fails on this insert-only table
-	}
-
 	// Hive makes the changes in capitals. A dot is a minor compaction, and a colon a major one.
 	for _, trial := range []struct{ name, clauses, steps string }{
 		{"plain", fullAcid, "iIuDm.Ud:mOuoD"},
 		{"bucketed", " CLUSTERED BY (id) INTO 3 BUCKETS" + fullAcid, "IiUdM.u:d"},
-		{"appended", " STORED AS PARQUET" + insertOnly, appends},
+		{"appended", " STORED AS PARQUET" + insertOnly, "iIo:i"},
 	} {
 		model := func(script string) string { return sortedLines(h.exits(0, "--warehouse", "model", "-e", script)) }
 		model("CREATE DATABASE IF NOT EXISTS tx; CREATE TABLE tx." + trial.name + columns)
@@ -233,8 +228,7 @@ func (h securedHive) changeAtOnce() {
 	ours.finish()
 	h.bothGive("11\n", "SELECT n FROM tx.shared WHERE s = 'old'")
 
-	// On Derby, Hive 4's metastore can deadlock between one transaction's commit and another's request for a lock.
-	count := map[bool]int{true: 1, false: 4}[h.name == "hive4"]
+	const count = 4
 	var rivals []running
 	for range count {
 		rivals = append(rivals, h.begin(h.direct("UPDATE tx.shared SET n = n + 1 WHERE s = 'old'")...))

@@ -48,8 +48,11 @@ func TestIceberg(t *testing.T) {
 		name string
 		run  func(lake)
 	}{
-		{"in turns", lake.changeInTurns}, {"every type", lake.passEveryType}, {"evolution", lake.evolve}, {"pruning", lake.prune},
-		{"migrated", lake.readMigrated}, {"at once", lake.commitAtOnce}, {"kills", lake.killACommit}, {"refusals", lake.refuseTheRest},
+		{"in turns", lake.changeInTurns}, {"every type", lake.passEveryType}, {"rare types", lake.passRareTypes},
+		{"static keys", lake.nameKeys}, {"loads", lake.keepLedgers}, {"hidden loads", lake.loadHiddenPartitions},
+		{"evolution", lake.evolve}, {"pruning", lake.prune},
+		{"migrated", lake.readMigrated}, {"at once", lake.commitAtOnce}, {"loads at once", lake.loadAtOnce},
+		{"kills", lake.killACommit}, {"refusals", lake.refuseTheRest},
 	} {
 		t.Run(part.name, func(t *testing.T) {
 			inner := l
@@ -125,9 +128,7 @@ func (l lake) changeInTurns() {
 		query := "SELECT * FROM " + trial.name
 		for at, step := range trial.steps {
 			if step == '.' {
-				l.asWritten("CALL system.rewrite_data_files(table => 'default."+trial.name+"', options => map('rewrite-all', 'true'))",
-					"CALL system.rewrite_manifests('default."+trial.name+"')",
-					"CALL system.expire_snapshots('default."+trial.name+"', TIMESTAMP '2999-01-01 00:00:00')")
+				l.compact(trial.name)
 			} else if statement := strings.ReplaceAll(statements[step|' '](), "@", trial.name); step < 'a' {
 				model(statement)
 				l.asWritten(statement)
@@ -186,6 +187,42 @@ AND day = '1500-06-15' AND local = '1500-06-15 12:00:00.5' AND instant = '1988-0
 	l.bothGive(want+nulls+nulls, shown+"typed")
 }
 
+func (l lake) passRareTypes() {
+	const at, id = "23:59:58.000001", "f0e1d2c3-0000-4000-8000-0123456789ab"
+	l.inSpark(fmt.Sprintf("SELECT java_method('RareTypes', 'create', '%s', 'default.rare', '%s', '%s', 'ab')", l.metastore, at, id))
+	l.want(at+"\t"+id+"\tab\t"+at+"\n", l.direct("SELECT at, id, string(code), times[0] FROM rare")...)
+
+	l.inSkep("INSERT INTO rare SELECT at, upper(id), binary('cd'), array('01:02:03', NULL) FROM rare; INSERT INTO rare (code) VALUES (NULL)")
+	found := l.inSpark(fmt.Sprintf("SELECT java_method('RareTypes', 'find', '%s', 'default.rare', '%s', '%s')", l.metastore, at, id))
+	if want := "ab[" + at + "] cd[01:02:03, null]\n"; found != want {
+		l.Errorf("Iceberg's own reader finds %q, want %q", found, want)
+	}
+
+	for values, words := range map[string]string{"(at) VALUES ('25:00:00')": "not a time", "(id) VALUES ('f0')": "not a UUID", "(code) VALUES ('a')": "not 2 bytes"} {
+		l.fails(1, words, l.direct("INSERT INTO rare "+values)...)
+	}
+}
+
+func (l lake) nameKeys() {
+	l.inSkep(`CREATE TABLE keyed (day DATE, n INT, k STRING) PARTITIONED BY SPEC (day, k, bucket(8, n)) STORED BY ICEBERG;
+INSERT INTO keyed PARTITION (k='a/b', day='2024-01-02') VALUES (1), (2), (3);
+INSERT INTO keyed PARTITION (day='2024-01-03', k) VALUES (4, 'a/b'), (5, NULL)`)
+	l.asWritten("INSERT INTO keyed PARTITION (day='2024-01-03', k='c') VALUES (6)")
+	l.want("day=2024-01-03/k=__HIVE_DEFAULT_PARTITION__\nday=2024-01-03/k=a%2Fb\nday=2024-01-03/k=c\n",
+		l.direct("SHOW PARTITIONS keyed PARTITION (day='2024-01-03')")...)
+
+	// An overwrite takes all the buckets of a partition, and empties one that it names.
+	l.inSkep(`INSERT OVERWRITE TABLE keyed PARTITION (day='2024-01-02') VALUES (7, 'a/b');
+INSERT OVERWRITE TABLE keyed PARTITION (day='2024-01-03', k='c') SELECT 0 WHERE false`)
+	l.bothGive("4\ta/b\n5\tNULL\n7\ta/b\n", "SELECT n, k FROM keyed")
+	l.bothGive("7\n", "SELECT n FROM keyed WHERE day = '2024-01-02' AND k = 'a/b'")
+
+	l.fails(1, "not a partition column", l.direct("INSERT INTO keyed PARTITION (n=1) VALUES ('2024-01-02', 'a')")...)
+	l.fails(1, "not the last column", l.direct("INSERT INTO keyed PARTITION (day) VALUES (1, 'a', '2024-01-02')")...)
+	l.write("lint.hql", "INSERT INTO keyed PARTITION (day='2024-01-02') VALUES (1, 'a'); SHOW PARTITIONS keyed")
+	l.exits(0, "lint", "--metastore", l.metastore, "lint.hql")
+}
+
 func (l lake) evolve() {
 	for _, format := range []string{"parquet", "orc", "avro"} {
 		t := "evolved_" + format
@@ -201,7 +238,7 @@ func (l lake) evolve() {
 		var changes []string
 		for _, change := range []string{
 			"RENAME COLUMN a TO c", "RENAME COLUMN b TO a", "DROP COLUMN gone", "ADD COLUMN gone INT", "ALTER COLUMN id TYPE BIGINT",
-			"RENAME COLUMN r.x TO z", "ADD COLUMN r.x INT FIRST", "ADD PARTITION FIELD bucket(2, id)", "CREATE TAG then AS OF VERSION " + first,
+			"RENAME COLUMN r.x TO z", "ADD COLUMN r.x INT FIRST", "ADD PARTITION FIELD truncate(2, id)", "CREATE TAG then AS OF VERSION " + first,
 		} {
 			changes = append(changes, "ALTER TABLE "+t+" "+change)
 		}
@@ -290,21 +327,27 @@ func (l lake) commitAtOnce() {
 	l.bothGive("17\n", "SELECT sum(n) FROM busy WHERE k = 9")
 }
 
+// killACommit kills a load before each of its requests, and then runs it again. It replaces the last one's rows.
 func (l lake) killACommit() {
-	l.inSkep("CREATE TABLE steps STORED BY ICEBERG AS SELECT 0 AS n")
-	k, old := newMetastoreKiller(l.user, l.port, ""), "0\n"
+	l.inSkep("CREATE TABLE steps (n BIGINT, s STRING) STORED BY ICEBERG")
+	l.write("t.hql", numbersDDL)
+	load := []string{"convert", "--into", "steps", "--ddl", "t.hql", "in.txt", "--replace"}
+
+	k, old := newMetastoreKiller(l.user, l.port, ""), ""
 	for step := int64(1); ; step++ {
-		overwrite, rows := fmt.Sprintf("INSERT OVERWRITE TABLE steps SELECT %d", step), fmt.Sprintln(step)
-		finished := k.run(step, "-e", overwrite)
-		if seen := l.inSpark("SELECT * FROM steps"); seen != rows && (finished || seen != old) {
+		l.write("in.txt", fmt.Sprint(step, ",x\n"))
+		finished, rows := k.run(step, load...), fmt.Sprintln(step)
+		if seen := l.inSpark("SELECT n FROM steps"); seen != rows && (finished || seen != old) {
 			l.Fatalf("after step %d Spark sees %q, and the old rows were %q", step, seen, old)
 		}
 		if finished && step < 8 {
 			l.Errorf("the write was killed only %d times", step-1)
-		} else if finished {
+		}
+		if finished {
 			return
 		}
-		l.inSkep(overwrite)
+		l.exits(0, append(load, "--metastore", l.metastore)...)
+		l.want(rows, l.direct("SELECT n FROM steps")...)
 		old = rows
 	}
 }

@@ -47,10 +47,36 @@ type Table struct {
 	FromSpark bool      `json:"fromSpark,omitempty"`
 	Defaults  []Default `json:"-"`
 
+	// HasHiddenKeys is set if the table is also partitioned by what it computes from its Columns, as Iceberg's may be.
+	HasHiddenKeys bool `json:"-"`
 	// Unwritable, if set, is why skep cannot put a file in a table of a metastore.
 	Unwritable string `json:"unwritable,omitempty"`
 	// Listed is set for a table of loose files, which are read in place of those at its location.
 	Listed *Listed `json:"-"`
+}
+
+// WithStaticKeys returns a table as a statement sees it that gives values to some keys. Iceberg's stand among its columns,
+// so these become its PartitionKeys. Any other table stays as it is.
+func (t *Table) WithStaticKeys(names []string) *Table {
+	if len(names) == 0 || !t.Storage.IsIceberg() {
+		return t
+	}
+
+	keyed := *t
+	keyed.Columns = slices.Clone(t.Columns)
+	for _, name := range names {
+		if i := slices.IndexFunc(keyed.Columns, func(column Column) bool { return column.Name == name }); i >= 0 {
+			keyed.PartitionKeys = append(slices.Clip(keyed.PartitionKeys), keyed.Columns[i])
+			keyed.Columns = slices.Delete(keyed.Columns, i, i+1)
+		}
+	}
+	keyed.Constraints = slices.DeleteFunc(slices.Clone(t.Constraints), func(c tabledef.Constraint) bool { return slices.Contains(names, c.Columns[0]) })
+	return &keyed
+}
+
+// MayHideKey reports whether a name is that of a column that may be a key too, as in Iceberg.
+func (t *Table) MayHideKey(name string) bool {
+	return t.Storage.IsIceberg() && slices.ContainsFunc(t.Columns, func(column Column) bool { return column.Name == name })
 }
 
 // BucketsLike reports whether a row is in the same bucket, and in the same order, in both tables.

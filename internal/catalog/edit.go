@@ -106,6 +106,8 @@ func (DeleteFormat) isEdit()       {}
 type MetadataCommit interface {
 	// Next writes the metadata that follows the current one, which is "" for a new table. It returns the properties that point there.
 	Next(current string) (properties map[string]string, _ error)
+	// Confirm is called once the change is known to be committed.
+	Confirm()
 	// Discard removes the files of a change that is known not to be committed.
 	Discard()
 }

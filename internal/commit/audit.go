@@ -78,6 +78,20 @@ func (a *Audit) summed(file io.WriteCloser) *summedFile {
 	return &summedFile{WriteCloser: file, digest: sha256.New()}
 }
 
+// Follow is for a file that no Change publishes. It returns the file to write, and a function to call once that is committed.
+func (a *Audit) Follow(location string, file io.WriteCloser) (io.WriteCloser, func()) {
+	if a == nil {
+		return file, func() {}
+	}
+	summed := a.summed(file)
+	return summed, func() { a.noteWritten(location, summed) }
+}
+
+// NoteRemoved adds a file whose rows have left its table.
+func (a *Audit) NoteRemoved(file storage.Entry) {
+	a.noteRemoved(AuditedFile{Location: file.Location, Size: file.Size})
+}
+
 // audit tells of a committed change, whose old files are still in its stages.
 func (ch *Change) audit() {
 	a, ctx := AuditOf(ch.ctx), context.WithoutCancel(ch.ctx)

@@ -48,7 +48,7 @@ func newCheckedInput(in *Input, job *session.Job, storing bool) (_ *checkedInput
 	if err = c.openFormats(); err != nil {
 		return nil, err
 	}
-	if in.isIceberg {
+	if in.iceberg != nil {
 		return c, c.openIcebergFormats()
 	}
 	return c, c.filterFormats()

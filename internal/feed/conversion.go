@@ -43,7 +43,7 @@ func (c *checker) newConversion(query *conversionQuery) (_ *conversion, err erro
 
 	switch {
 	case to.Into != "":
-		to.into, err = c.job.Target(to.Into, to.reserved())
+		to.into, err = c.job.Target(to.Into, to.staticKeys(), to.reserved())
 	case to.DDL != "":
 		if to.declared, err = declare(c.ctx, c.session, to.DDL); err == nil {
 			err = c.job.Refresh()

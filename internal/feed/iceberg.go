@@ -1,6 +1,8 @@
 package feed
 
 import (
+	"cmp"
+
 	"github.com/skep/skep/internal/catalog"
 	"github.com/skep/skep/internal/diag/option"
 	"github.com/skep/skep/internal/diag/quote"
@@ -8,44 +10,41 @@ import (
 	"github.com/skep/skep/internal/table/iceberg"
 )
 
-// openIceberg reports whether the paths are one Iceberg table: its directory, or a file of its metadata.
-func (in *Input) openIceberg(job *session.Job, paths []string) (found bool, _ error) {
-	location, err := resolveInput(paths[0])
-	if err != nil || len(paths) > 1 {
-		return false, nil // the listing reports either
+// openIceberg takes a table's directory, or a file of its metadata. If the path is neither, it returns the given error.
+func (in *Input) openIceberg(job *session.Job, path string, otherwise error) error {
+	location, err := resolveInput(path)
+	if err != nil {
+		return err
 	}
 
-	store := &copyingStore{Store: job.Store(), ctx: in.ctx, tempFile: in.session.TempFile}
-	t, err := iceberg.OpenBare(&catalog.Table{Database: catalog.DefaultDatabase, Name: "t"}, location, store, job.Env())
+	in.store = &copyingStore{Store: job.Store(), ctx: in.ctx, tempFile: in.session.TempFile}
+	t, err := iceberg.OpenBare(&catalog.Table{Database: catalog.DefaultDatabase, Name: "t"}, location, in.store, job.Env())
 	if t == nil {
-		return false, err
+		return cmp.Or(err, otherwise)
 	}
 	if in.isDeclared {
-		return false, Usagef("%s is an Iceberg table, which has its own columns; drop %s", quote.Visible(paths[0]), option.DDL)
+		return Usagef("%s is an Iceberg table, which has its own columns; drop %s", quote.Visible(path), option.DDL)
 	}
 	if err = in.refuseHints("an Iceberg table has its own schema"); err != nil {
-		return false, err
+		return err
 	}
 
-	in.store, in.table, in.isIceberg = store, t.Definition(), true
-	if !in.sniffing.ForCheck {
-		return true, nil // a query chooses the files that it needs
+	if in.table = t.Definition(); !in.sniffing.ForCheck {
+		return nil // a query chooses the files that it needs
 	}
-	splits, err := t.Splits()
-	for _, split := range splits {
-		split.File.Governor = location
-		in.entries, in.partitions = append(in.entries, split.File), append(in.partitions, "")
+	if in.iceberg, err = t.List(); err != nil {
+		return err
 	}
-	return true, err
+	for _, file := range in.iceberg.Files {
+		file.Governor = location
+		in.entries, in.partitions = append(in.entries, file), append(in.partitions, "")
+	}
+	return nil
 }
 
 // openIcebergFormats gives each file the format that finds its columns by their ids, and leaves out its deleted rows.
 func (c *checkedInput) openIcebergFormats() error {
-	t, err := iceberg.Open(c.table, nil, c.env)
-	if err != nil {
-		return err
-	}
-	splits, err := t.Splits()
+	splits, err := c.iceberg.Splits(c.env)
 	for _, split := range splits {
 		c.formats[split.File.Location] = split.Alone(c.format.Columns)
 	}

@@ -5,6 +5,7 @@ package feed
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -19,6 +20,7 @@ import (
 	"github.com/skep/skep/internal/sniff"
 	"github.com/skep/skep/internal/table"
 	"github.com/skep/skep/internal/table/acid"
+	"github.com/skep/skep/internal/table/iceberg"
 	"github.com/skep/skep/schema"
 )
 
@@ -55,7 +57,7 @@ type Input struct {
 	sniffing   sniff.Options
 	guess      *guess // nil unless the files are text with no DDL
 	isAttached bool
-	isIceberg  bool
+	iceberg    *iceberg.Listing // nil unless the files are such a table's, and are to be checked
 }
 
 func newInput(ctx context.Context, s *session.Session, hints sniff.Hints) (*Input, error) {
@@ -149,7 +151,7 @@ func (in *Input) describeBy(job *session.Job, t Target) error {
 			"text is read in the layout of %s; %s gives another", quote.Visible(into.FullName()), option.DDL))
 		in.table = &catalog.Table{Database: into.Database, Name: into.Name, Columns: into.Columns, Storage: into.Storage}
 	} else if t.Query == "" {
-		in.boundFor, _ = t.mapLoad(in.session, into) // the load reports any mistake
+		in.boundFor, _ = t.mapLoad(in.session, into.WithStaticKeys(t.staticKeys())) // the load reports any mistake
 	}
 	return nil
 }
@@ -157,11 +159,13 @@ func (in *Input) describeBy(job *session.Job, t Target) error {
 // open finds the table from the files if none is declared.
 func (in *Input) open(job *session.Job, paths []string, notData string) error {
 	env, declared := job.Env(), in.table
-	if found, err := in.openIceberg(job, paths); found || err != nil {
-		return err
+	if len(paths) == 1 && iceberg.IsMetadata(paths[0]) {
+		return in.openIceberg(job, paths[0], nil)
 	}
 	files, err := in.find(job, paths, notData)
-	if err != nil {
+	if _, hasLog := errors.AsType[*storage.GovernedError](err); hasLog && len(paths) == 1 {
+		return in.openIceberg(job, paths[0], err)
+	} else if err != nil {
 		return err
 	}
 

@@ -30,6 +30,7 @@ type load struct {
 	// isByFile is set if each file is a source. Otherwise the query mixes their rows, and they are one.
 	isByFile bool
 	static   []string
+	isStatic bool
 
 	recipe, checks string
 	usesPaths      bool
@@ -68,8 +69,6 @@ func (t Target) reserved() table.Operation {
 	return t.operation()
 }
 
-func (l *load) isStatic() bool { return !slices.Contains(l.static, "") }
-
 // prepare describes the write.
 func (l *load) prepare(from []schema.Column) (table.Writable, *table.Mapping, error) {
 	if l.query != nil && l.query.scans == 0 {
@@ -99,7 +98,7 @@ func (l *load) prepare(from []schema.Column) (table.Writable, *table.Mapping, er
 		return nil, nil, asUsage(err)
 	}
 
-	l.static, m.File.ForHive = m.Static, true
+	l.static, l.isStatic, m.File.ForHive = m.Static, m.IsStatic(), true
 	l.recipe, l.checks = l.digestRecipe(), l.digestChecks()
 	l.usesPaths = l.mentions(plan.VirtualColumns()[0].Name)
 	l.input.isLoaded = true
@@ -111,7 +110,7 @@ func (l *load) prepare(from []schema.Column) (table.Writable, *table.Mapping, er
 	}
 
 	m.Load = &table.Load{Mode: l.mode(), Time: time.Now(), User: userName(), MayVary: l.mayVary(), OldStems: l.oldStems}
-	if l.Overwrite && !l.isStatic() {
+	if l.Overwrite && !l.isStatic {
 		m.OnNoRows = table.KeepOld
 	}
 	return l.into, m, nil
@@ -183,7 +182,7 @@ func (l *load) checkEmptySources(outcomes []ledger.Outcome) error {
 		losesRows := slices.ContainsFunc(outcomes, func(o ledger.Outcome) bool {
 			return o.Action == ledger.Removed && o.Entry.Name() == source.Name()
 		})
-		switch removes := losesRows || (l.isStatic() && (l.Replace || (l.Overwrite && l.written == 0))); {
+		switch removes := losesRows || (l.isStatic && (l.Replace || (l.Overwrite && l.written == 0))); {
 		case !removes && l.Replace:
 			l.input.env.Warn(name + " gives no rows, so it feeds no partition and replaces nothing")
 		case !removes:
@@ -205,6 +204,21 @@ func (t Target) mapLoad(s *session.Session, into *catalog.Table) (_ *table.Mappi
 	return table.Map(into, spec)
 }
 
+func parseKey(pair string) (name, value string, hasValue bool) {
+	name, value, hasValue = strings.Cut(pair, "=")
+	return strings.ToLower(strings.TrimSpace(name)), value, hasValue
+}
+
+// staticKeys returns the names of those that have values.
+func (t Target) staticKeys() (names []string) {
+	for _, pair := range t.Partition {
+		if name, _, hasValue := parseKey(pair); hasValue {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // staticLevels returns the directory name of each static key, and "" for the others.
 func staticLevels(s *session.Session, t *catalog.Table, pairs []string) (levels []string, err error) {
 	keys := catalog.Plain(t.PartitionKeys)
@@ -216,8 +230,11 @@ func staticLevels(s *session.Session, t *catalog.Table, pairs []string) (levels 
 		if strings.Contains(pair, "${") {
 			return nil, fmt.Errorf("%s has a misspelt variable; write ${name}, with no spaces", quote.Excerpt(pair))
 		}
-		name, value, hasValue := strings.Cut(pair, "=")
-		i := vec.IndexOf(keys, strings.ToLower(strings.TrimSpace(name)))
+		name, value, hasValue := parseKey(pair)
+		i := vec.IndexOf(keys, name)
+		if !hasValue && t.MayHideKey(name) {
+			continue
+		}
 		if i < 0 || levels[i] != "" {
 			return nil, fmt.Errorf("%s is not a partition column of %s, or is given twice; it has %s",
 				quote.Excerpt(name), t.FullName(), cmp.Or(quote.Visible(strings.Join(vec.Names(keys), ", ")), "none"))

@@ -248,7 +248,7 @@ func (r *fileReader) checkAfterEnd() {
 	if r.isEmpty && r.file.Records == 0 && fileformat.ByExtension(r.name) != nil { // the empty files that Hive makes have no extension
 		r.verdict.fail("%s has no bytes, so it is not %s; fetch it again, or remove it", name, r.format.Info.Title)
 	}
-	if scan, ok := r.scan.(datasource.SchemaScanner); ok && scan.UnreadField() != "" && !r.isIceberg {
+	if scan, ok := r.scan.(datasource.SchemaScanner); ok && scan.UnreadField() != "" && r.iceberg == nil {
 		r.env.Warn(name + " has the field " + quote.Visible(scan.UnreadField()) + ", which the DDL lacks, so it is not read")
 	}
 	r.checkSkipped(truncation)

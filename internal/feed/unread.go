@@ -19,7 +19,7 @@ type nameAndRecipe struct{ name, recipe string }
 // leaveOutLoaded takes those files out of the input. One that had rejects stays if they are to be written again.
 func (l *load) leaveOutLoaded(keepsRejects bool) error {
 	in := l.input
-	if l.Overwrite || !l.isByFile || (l.mayVary() && (l.Replace || !l.isStatic())) {
+	if l.Overwrite || !l.isByFile || (l.mayVary() && (l.Replace || !l.isStatic)) {
 		return nil
 	}
 

@@ -21,10 +21,7 @@ func runDescribe(st *statement, tree *hiveql.Describe) error {
 	case "database":
 		return describeDatabase(st, tree)
 	}
-	t, err := st.find(tree.TableName, toRead)
-	if err == nil && (&entry{t.Table, t.Txn}).isIceberg() {
-		t.Table, err = icebergDefinition(st, t)
-	}
+	t, err := st.findDescribed(tree.TableName)
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,6 @@ import (
 	"github.com/skep/skep/internal/sql/hiveql"
 	"github.com/skep/skep/internal/sql/plan"
 	"github.com/skep/skep/internal/table"
-	"github.com/skep/skep/internal/table/hive"
 	"github.com/skep/skep/internal/table/iceberg"
 	"github.com/skep/skep/internal/value/vec"
 )
@@ -45,6 +44,9 @@ func createIceberg(st *statement, tree *hiveql.CreateTable, txn catalog.Txn, dat
 	t.Storage = tabledef.StorageDescriptor{StoredAs: "parquet", TableProperties: tabledef.Merge(tree.Properties)}
 	if name := strings.TrimSuffix(tree.Storage.StoredAs, "file"); name != "" {
 		t.Storage.TableProperties["write.format.default"] = name
+	}
+	if name := strings.ToUpper(t.Storage.TableProperties["write.format.default"]); name != "" && name != "PARQUET" {
+		st.notice("other programs will write %s to %s; skep writes Parquet, which it can hold too", quote.Visible(name), t.FullName())
 	}
 	if !t.External {
 		t.External, t.Storage.TableProperties = true, tabledef.Merge(map[string]string{catalog.PurgeProperty: "TRUE"}, t.Storage.TableProperties)
@@ -108,11 +110,19 @@ func checkIcebergClauses(tree *hiveql.CreateTable, txn catalog.Txn) error {
 	return nil
 }
 
-// icebergDefinition returns the columns of a table's metadata, of which the metastore's copy may be out of date.
-func icebergDefinition(st *statement, t *hive.Table) (*catalog.Table, error) {
-	opened, err := iceberg.Open(t.Table, t.Txn, st.env)
-	if err != nil {
-		return nil, err
+// checkDynamicKeys refuses a PARTITION clause that names a key of an Iceberg table with no value, unless those are its
+// last columns. Hive's other tables would take the key's values from the end of the row, and Iceberg takes them from its place.
+func checkDynamicKeys(t *catalog.Table, target *hiveql.InsertTarget) error {
+	rest := vec.Names(catalog.Plain(t.Columns))
+	for _, given := range slices.Backward(target.Partition) {
+		if given.Value != nil || target.Columns != nil || !t.MayHideKey(given.Key) {
+			continue
+		}
+		if last := len(rest) - 1; last < 0 || rest[last] != given.Key {
+			return hiveql.Errorf(given.Pos, "%s is not the last column of %s; leave it out of PARTITION, and give the values "+
+				"in the order of the table's columns", quote.Visible(given.Key), t.FullName())
+		}
+		rest = rest[:len(rest)-1]
 	}
-	return opened.Definition(), nil
+	return nil
 }

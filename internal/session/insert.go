@@ -122,6 +122,9 @@ func runInsert(st *statement, tree *hiveql.Insert) error {
 
 		var existing []catalog.Partition
 		if target.IfNotExists && target.Partition != nil {
+			if err = refuseIceberg(in.to.Table, "IF NOT EXISTS"); err != nil {
+				return &hiveql.Error{Pos: target.Pos, Err: err}
+			}
 			if existing, err = in.to.Txn.PartitionsByName(in.to.Table, []string{strings.Join(in.Static, "/")}); err != nil {
 				return err
 			}
@@ -155,7 +158,10 @@ func (in *insertion) conflictsWith(other *insertion) bool {
 func prepareInsert(st *statement, target *hiveql.InsertTarget) (_ *insertion, err error) {
 	var t writable
 	if target.Directory == nil {
-		if t, err = st.findWritable(target.Table); err != nil {
+		if t, err = st.findWritable(target.Table, staticKeys(target.Partition)...); err != nil {
+			return nil, err
+		}
+		if err = checkDynamicKeys(t.Table, target); err != nil {
 			return nil, err
 		}
 	}
@@ -181,13 +187,13 @@ func prepareInsert(st *statement, target *hiveql.InsertTarget) (_ *insertion, er
 	if target.Overwrite {
 		spec.Operation = table.Overwrite
 	}
-	if st.settings.isOn(errorOnEmptyPartition) && slices.Contains(spec.Static, "") {
-		spec.OnNoRows = table.RefuseNone
-	}
 
 	in, err := newInsertion(target.Pos, t, spec, target.Columns)
 	if err != nil {
 		return nil, err
+	}
+	if st.settings.isOn(errorOnEmptyPartition) && !in.IsStatic() {
+		in.OnNoRows = table.RefuseNone
 	}
 	if err = in.checkKeysListed(target.Partition); err != nil {
 		return nil, err

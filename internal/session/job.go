@@ -75,7 +75,7 @@ func (j *Job) Run(ctx context.Context, q *plan.Query, each func(*schema.Batch) e
 
 // Find returns the table that a user names as DB.TABLE.
 func (j *Job) Find(name string) (*catalog.Table, error) {
-	t, err := j.st.find(tableName(name), toRead)
+	t, err := j.st.findDescribed(tableName(name))
 	if err != nil {
 		return nil, err
 	}
@@ -91,11 +91,11 @@ func tableName(text string) hiveql.TableName {
 }
 
 // Target is like Find, and takes all the locks that a load into the table needs.
-func (j *Job) Target(name string, op table.Operation) (table.Loadable, error) {
+func (j *Job) Target(name string, staticKeys []string, op table.Operation) (table.Loadable, error) {
 	if err := j.st.checkSettings(&hiveql.Insert{}); err != nil {
 		return nil, err
 	}
-	_, t, err := findAs[table.Loadable](j.st, tableName(name), toWriteRows, "is of a kind that keeps no ledger of loads")
+	_, t, err := findToWrite[table.Loadable](j.st, tableName(name), staticKeys, "is of a kind that keeps no ledger of loads")
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/skep/skep/internal/catalog/tabledef"
 	"github.com/skep/skep/internal/diag/option"
@@ -19,78 +20,109 @@ import (
 type kind struct {
 	// claims reports whether a definition is of this kind, as a rule by one of its properties.
 	claims func(*entry) bool
-	open   func(*catalog.Table, catalog.Txn, *table.Env) (table.Table, error)
+	// open takes the names of the keys to which the statement gives values.
+	open func(_ *catalog.Table, staticKeys []string, _ catalog.Txn, _ *table.Env) (table.Table, error)
 }
 
 // kinds are asked in order. A definition that none claims is in Hive's layout.
 var kinds = []kind{{
 	claims: (*entry).isTransactional,
-	open: func(t *catalog.Table, txn catalog.Txn, env *table.Env) (table.Table, error) {
+	open: func(t *catalog.Table, _ []string, txn catalog.Txn, env *table.Env) (table.Table, error) {
 		return acid.Open(t, txn, env), nil
 	},
 }, {
 	claims: (*entry).isIceberg,
-	open: func(t *catalog.Table, txn catalog.Txn, env *table.Env) (table.Table, error) {
-		return iceberg.Open(t, txn, env)
+	open: func(t *catalog.Table, staticKeys []string, txn catalog.Txn, env *table.Env) (table.Table, error) {
+		opened, err := iceberg.Open(t, txn, env)
+		if err != nil {
+			return nil, err
+		}
+		return opened.WithStaticKeys(staticKeys)
 	},
 }}
 
-// isIceberg is false in a rehearsal, which reads no metadata, and takes such a table for a plain one.
+// A local warehouse has neither kind. There a table with such properties holds plain files.
 func (e *entry) isIceberg() bool {
-	return e.Storage.IsIceberg() && (e.Listed != nil || e.Txn.Traits().Writes != nil)
+	return e.Storage.IsIceberg() && (e.Listed != nil || e.Txn.Traits().Shared)
+}
+func (e *entry) isTransactional() bool { return e.Storage.Acid() != "" && e.Txn.Traits().Shared }
+
+// kind returns nil for Hive's layout.
+func (e *entry) kind() *kind {
+	if i := slices.IndexFunc(kinds, func(k kind) bool { return k.claims(e) }); i >= 0 {
+		return &kinds[i]
+	}
+	return nil
 }
 
-// isTransactional is false in a catalog that has no transactions, where a table with that property holds plain files.
-func (e *entry) isTransactional() bool { return e.Storage.Acid() != "" && e.Txn.Traits().Writes != nil }
+// isRehearsed is set for a cluster's table under lint, which reads no file. A plain table stands in for it, so whatever
+// its kind refuses must be refused by its definition.
+func (e *entry) isRehearsed() bool {
+	traits := e.Txn.Traits()
+	return traits.Shared && traits.Writes == nil
+}
 
 // open picks the kind of table for a definition. Nothing else does.
-func (st *statement) open(e *entry) (table.Table, error) {
-	for _, k := range kinds {
-		if k.claims(e) {
-			return k.open(e.Table, e.Txn, st.env)
-		}
+func (st *statement) open(e *entry, staticKeys ...string) (table.Table, error) {
+	if k := e.kind(); k != nil && !e.isRehearsed() {
+		return k.open(e.Table, staticKeys, e.Txn, st.env)
 	}
+	return st.openPlain(&entry{e.WithStaticKeys(staticKeys), e.Txn}), nil
+}
 
+func (st *statement) openPlain(e *entry) *hive.Table {
 	t := hive.Open(e.Table, e.Txn, st.env)
 	t.Governed = acid.NewBare(st.env, t.Store, e.Table)
 	if guess := st.guessOf(e.Table); guess != nil {
 		t.FormatOfFile = guess.Formats(st.env)
 	}
-	return t, nil
+	return t
 }
 
-// findAs locks a name, and opens its table, whose kind must be a T. The refusal says what any other kind lacks.
-func findAs[T any](st *statement, name hiveql.TableName, mode lockMode, refusal string) (_ *entry, opened T, _ error) {
+// findStored is like findEntry, but refuses a view.
+func (st *statement) findStored(name hiveql.TableName, mode lockMode) (*entry, error) {
 	e, err := st.findEntry(name, mode)
+	if err == nil && e.View != nil {
+		return nil, hiveql.Errorf(name.Pos, "%s is a view, and has no files of its own", e.FullName())
+	}
+	return e, err
+}
+
+func (e *entry) refuse(at hiveql.Pos, reason string) error {
+	return &hiveql.Error{Pos: at, Err: catalog.Unsupported(fmt.Errorf("%s %s", e.FullName(), reason))}
+}
+
+// findToWrite locks a name, and opens its table, whose kind must be a T. The refusal says what any other kind lacks.
+func findToWrite[T any](st *statement, name hiveql.TableName, staticKeys []string, refusal string) (_ *entry, opened T, _ error) {
+	e, err := st.findStored(name, toWriteRows)
 	if err != nil {
 		return nil, opened, err
 	}
-	if e.View != nil {
-		return nil, opened, hiveql.Errorf(name.Pos, "%s is a view, and has no files of its own", e.FullName())
+	t, err := st.open(e, staticKeys...)
+	if err != nil {
+		return nil, opened, err
 	}
 
-	t, err := st.open(e)
-	if err != nil {
-		return nil, opened, err
-	}
 	opened, ok := t.(T)
 	if !ok {
-		return nil, opened, &hiveql.Error{Pos: name.Pos, Err: catalog.Unsupported(fmt.Errorf("%s %s", e.FullName(), refusal))}
+		return nil, opened, e.refuse(name.Pos, refusal)
 	}
 	return &entry{t.Definition(), e.Txn}, opened, nil
 }
 
 // findTable is for a statement that works on the directories and files of Hive's layout.
 func (st *statement) findTable(name hiveql.TableName, mode lockMode) (*hive.Table, error) {
-	refusal := fmt.Sprintf("is not a table of plain files, which this statement needs; use %s", option.Server)
-	_, t, err := findAs[*hive.Table](st, name, mode, refusal)
-	if err == nil && t.Shared && (t.Storage.Acid() != "" || t.Storage.IsIceberg()) { // a rehearsal has opened it as a plain one
-		return nil, &hiveql.Error{Pos: name.Pos, Err: catalog.Unsupported(fmt.Errorf("%s %s", t.FullName(), refusal))}
+	e, err := st.findStored(name, mode)
+	if err != nil {
+		return nil, err
 	}
-	return t, err
+	if e.kind() != nil {
+		return nil, e.refuse(name.Pos, fmt.Sprintf("is not a table of plain files, which this statement needs; use %s", option.Server))
+	}
+	return st.openPlain(e), nil
 }
 
-// checkEditable refuses a change of rows that a cluster's table does not take. It goes by the definition, as a rehearsal must.
+// checkEditable refuses a change of rows that a cluster's table does not take.
 func (st *statement) checkEditable(e *entry, spec table.WriteSpec) error {
 	if spec.Operation == table.Append || spec.Operation == table.Overwrite || !e.Txn.Traits().Shared {
 		return nil
@@ -109,8 +141,8 @@ type writable struct {
 
 func inLayout(t *hive.Table) writable { return writable{&entry{t.Table, t.Txn}, t} }
 
-func (st *statement) findWritable(name hiveql.TableName) (writable, error) {
-	e, t, err := findAs[table.Writable](st, name, toWriteRows, "is of a kind that skep only reads")
+func (st *statement) findWritable(name hiveql.TableName, staticKeys ...string) (writable, error) {
+	e, t, err := findToWrite[table.Writable](st, name, staticKeys, "is of a kind that skep only reads")
 	return writable{e, t}, err
 }
 
@@ -134,8 +166,21 @@ func (st *statement) find(name hiveql.TableName, mode lockMode) (*hive.Table, er
 
 // layoutOf returns the partitions and directories of a table of any kind.
 func (st *statement) layoutOf(e *entry) *hive.Table {
-	if e.isTransactional() {
+	if e.isTransactional() && !e.isRehearsed() {
 		return acid.Open(e.Table, e.Txn, st.env).Table
 	}
 	return hive.Open(e.Table, e.Txn, st.env)
+}
+
+// findDescribed is like find, but has the columns that a query would see. Iceberg's copy in the metastore may be out of date.
+func (st *statement) findDescribed(name hiveql.TableName) (*hive.Table, error) {
+	e, err := st.findEntry(name, toRead)
+	if err != nil {
+		return nil, err
+	}
+	opened, err := st.open(e)
+	if err != nil {
+		return nil, err
+	}
+	return st.layoutOf(&entry{opened.Definition(), e.Txn}), nil
 }

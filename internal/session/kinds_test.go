@@ -32,7 +32,7 @@ const listProperty = "listed.files"
 
 var listedKind = kind{
 	claims: func(t *entry) bool { return t.Storage.TableProperties["table_type"] == "listed" },
-	open: func(t *catalog.Table, txn catalog.Txn, env *table.Env) (table.Table, error) {
+	open: func(t *catalog.Table, _ []string, txn catalog.Txn, env *table.Env) (table.Table, error) {
 		return listedTable{t, txn, env}, nil
 	},
 }

@@ -105,7 +105,7 @@ func checkLoadedRows(st *statement, t *hive.Table, partition, pattern string) er
 
 func runTruncate(st *statement, tree *hiveql.Truncate) error {
 	t, err := st.find(tree.TableName, toWrite)
-	if err == nil && (!t.Shared || t.Storage.Acid() == "") {
+	if err == nil && !(&entry{t.Table, t.Txn}).isTransactional() {
 		t, err = st.findTable(tree.TableName, toWrite)
 	}
 	if err != nil {

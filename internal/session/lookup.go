@@ -154,6 +154,16 @@ func (st *statement) findDatabase(at hiveql.Pos, name string) (*catalog.Database
 	return nil, hiveql.Errorf(at, "%w database %s%s", ErrMissing, quote.Visible(name), hint)
 }
 
+// staticKeys returns the names of those that have values.
+func staticKeys(spec []hiveql.PartitionValue) (names []string) {
+	for _, given := range spec {
+		if given.Value != nil {
+			names = append(names, given.Key)
+		}
+	}
+	return names
+}
+
 // partitionLevels returns the directory name of each key that has a value in spec, and "" for the other keys.
 func partitionLevels(t *catalog.Table, spec []hiveql.PartitionValue) ([]string, error) {
 	keys := catalog.Plain(t.PartitionKeys)
@@ -161,8 +171,8 @@ func partitionLevels(t *catalog.Table, spec []hiveql.PartitionValue) ([]string, 
 	seen := map[string]bool{}
 	for _, given := range spec {
 		i := vec.IndexOf(keys, given.Key)
-		if err := refuseIceberg(t, "a PARTITION clause, since each row's own columns choose its partition"); err != nil {
-			return nil, &hiveql.Error{Pos: given.Pos, Err: err}
+		if given.Value == nil && t.MayHideKey(given.Key) {
+			continue
 		}
 		if i < 0 || seen[given.Key] {
 			return nil, hiveql.Errorf(given.Pos, "%s is not a partition column of %s, or is given twice", quote.Visible(given.Key), t.FullName())

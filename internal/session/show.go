@@ -44,12 +44,17 @@ func runShow(st *statement, tree *hiveql.Show) (err error) {
 		if _, err = st.findDatabase(tree.Pos, database); err == nil {
 			names, err = st.tableNames(database, tree.What == "views")
 		}
+	case "partitions", "loads":
+		return showPartitions(st, tree)
+	case "columns":
+		title = "field"
+		names, err = columnNames(st, tree.TableName)
 	default:
 		t, err := st.find(tree.TableName, toRead)
 		if err != nil {
 			return err
 		}
-		return showOfTable(st, tree, t, matches)
+		return showOfTable(st, tree, t)
 	}
 	if err != nil {
 		return err
@@ -105,43 +110,25 @@ func thriftStruct(name string, columns []catalog.Column) string {
 	return quote.Visible("struct " + name + " { " + strings.Join(fields, ", ") + "}")
 }
 
-func showOfTable(st *statement, tree *hiveql.Show, t *hive.Table, matches func(string) bool) error {
-	switch tree.What {
-	case "create table":
+func columnNames(st *statement, name hiveql.TableName) ([]string, error) {
+	t, err := st.findDescribed(name)
+	if err != nil {
+		return nil, err
+	}
+	return vec.Names(catalog.Plain(t.AllColumns())), nil
+}
+
+func showOfTable(st *statement, tree *hiveql.Show, t *hive.Table) error {
+	if tree.What == "create table" {
 		return showCreate(st, t, tree.ForHive)
-	case "loads":
-		return showLoads(st, tree, t)
-	case "columns":
-		names := vec.Names(catalog.Plain(t.AllColumns()))
-		return st.list("field", slices.DeleteFunc(names, func(name string) bool { return !matches(name) }))
-	case "tblproperties":
-		properties := withStatistics(t.Storage.TableProperties, t, catalog.Partition{})
-		var rows [][]string
-		for _, key := range slices.Sorted(maps.Keys(properties)) {
-			if tree.Pattern == nil || *tree.Pattern == key {
-				rows = append(rows, []string{key, quote.Visible(properties[key])})
-			}
-		}
-		return st.lines([]string{"prpt_name", "prpt_value"}, rows)
-	}
-	if t.PartitionKeys == nil {
-		return hiveql.Errorf(tree.Pos, "%s is not partitioned", t.FullName())
-	}
-	if tree.Partition == nil {
-		names, err := t.PartitionNames()
-		if err != nil {
-			return err
-		}
-		return st.list("partition", names)
 	}
 
-	parts, err := partitionsMatching(t, tree.Partition)
-	if err != nil {
-		return err
+	properties := withStatistics(t.Storage.TableProperties, t, catalog.Partition{})
+	var rows [][]string
+	for _, key := range slices.Sorted(maps.Keys(properties)) {
+		if tree.Pattern == nil || *tree.Pattern == key {
+			rows = append(rows, []string{key, quote.Visible(properties[key])})
+		}
 	}
-	names := make([]string, len(parts))
-	for i, part := range parts {
-		names[i] = part.Name
-	}
-	return st.list("partition", names)
+	return st.lines([]string{"prpt_name", "prpt_value"}, rows)
 }

@@ -75,6 +75,9 @@ func Map(t *catalog.Table, spec WriteSpec) (*Mapping, error) {
 	return m, nil
 }
 
+// IsStatic reports whether the write names its one partition, so that no row has to.
+func (m *Mapping) IsStatic() bool { return !slices.Contains(m.Static, "") && !m.table.HasHiddenKeys }
+
 // updatedColumns returns a record's place, the columns that are set, and then the others if a CHECK may read them.
 func updatedColumns(t *catalog.Table, updated []int) []schema.Column {
 	all := catalog.Plain(t.Columns)

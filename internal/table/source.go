@@ -1,6 +1,12 @@
 package table
 
 import (
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/skep/skep/internal/diag/panics"
+
 	"context"
 	"fmt"
 	"slices"
@@ -96,3 +102,27 @@ func (s *Source) usesPredicate() bool {
 
 // Pruning implements [plan.FileSource].
 func (s *Source) Pruning() *plan.Pruning { return s.plan.Pruning }
+
+// CountRows may stop once it has counted enough.
+func (env *Env) CountRows(source plan.Source, enough int64) (int64, error) {
+	scanner := source.Scan(datasource.ScanRequest{Context: env.Context})
+	defer scanner.Close()
+
+	var rows atomic.Int64
+	var group errgroup.Group
+	for range env.Threads {
+		group.Go(func() (err error) {
+			defer panics.Catch(&err)
+			for cursor := scanner.NewCursor(); env.Context.Err() == nil && rows.Load() < enough; {
+				batch, err := cursor.Next()
+				if batch == nil {
+					return err
+				}
+				rows.Add(int64(batch.Len))
+			}
+			return context.Cause(env.Context)
+		})
+	}
+	err := group.Wait()
+	return rows.Load(), err
+}

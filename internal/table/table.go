@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/skep/skep/internal/catalog"
+	"github.com/skep/skep/internal/catalog/ledger"
 	"github.com/skep/skep/internal/fs/storage"
 	"github.com/skep/skep/internal/sql/plan"
 	"github.com/skep/skep/schema"
@@ -100,4 +101,13 @@ func (p Plan) Files(yield func(storage.Entry) bool) {
 	for i := 0; i < len(p.Splits) && yield(p.Splits[i].File); {
 		i++
 	}
+}
+
+// SelfListing is a Table whose partitions and ledgers are in its own files, and not in its catalog.
+type SelfListing interface {
+	Table
+	// PartitionNames returns those under some static keys, in order.
+	PartitionNames(static []string) ([]string, error)
+	// Loads returns the entries of their ledgers.
+	Loads(static []string) ([]ledger.Outcome, error)
 }

@@ -5,6 +5,7 @@ package ledger
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -81,6 +82,9 @@ type Entry struct {
 	User  string
 }
 
+// Spread returns an entry's, given the names of the partitions in any order.
+func Spread(partitions []string) string { return Digest(slices.Sorted(slices.Values(partitions))...) }
+
 // Version is the same for the entries that one delivery has left in several partitions.
 func (e Entry) Version() string { return e.ID() + e.Spread }
 
@@ -110,3 +114,24 @@ const (
 	Skipped Action = "skipped"
 	Removed Action = "removed"
 )
+
+// WholeDeliveries groups outcomes by version. It returns the groups that have every partition that the version fed, and
+// the number of all groups. It takes a partition's name in a Spread, given that in an outcome.
+func WholeDeliveries(outcomes []Outcome, canonical func(string) string) (whole [][]Outcome, all int) {
+	byVersion := map[string][]Outcome{}
+	for _, outcome := range outcomes {
+		version := outcome.Entry.Version()
+		byVersion[version] = append(byVersion[version], outcome)
+	}
+
+	for _, group := range byVersion {
+		var fed []string
+		for _, outcome := range group {
+			fed = append(fed, canonical(outcome.Partition))
+		}
+		if Spread(fed) == group[0].Entry.Spread {
+			whole = append(whole, group)
+		}
+	}
+	return whole, len(byVersion)
+}

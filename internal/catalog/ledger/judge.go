@@ -42,6 +42,15 @@ func (l *Ledger) Take(matches func(Entry) bool) (taken []Entry) {
 	return taken
 }
 
+// Stamp gives a time to the entries that a load has added, once all its sources have been judged.
+func (l *Ledger) Stamp(now time.Time) {
+	for _, e := range l.entries {
+		if e.Time.IsZero() {
+			e.Time = now
+		}
+	}
+}
+
 // Entries returns them all, the oldest first.
 func (l *Ledger) Entries() []Entry { return l.live(l.entries) }
 
@@ -84,8 +93,66 @@ func (l *Ledger) OtherVersions(s Source) (others []Entry) {
 	return others
 }
 
-// CheckNew fails if a source that has no entry of its own is a resend, or has the content of another.
-func (l *Ledger) CheckNew(s Source, hasRows bool) error {
+// Lacks reports whether an entry's rows may be gone: its files have changed, and the partition has too few rows.
+type Lacks func(Entry) (bool, error)
+
+// IsNeeded reports whether the partition is to get the rows of an entry. It fails if only the user can say.
+func (l *Ledger) IsNeeded(e Entry, mode Mode, mayLack Lacks) (bool, error) {
+	same := l.Find(e.Source)
+	if same == nil && mode == Append {
+		return true, nil
+	}
+	if same == nil {
+		return true, l.checkNew(e.Source, e.Rows > 0)
+	}
+
+	isLacking, err := mayLack(*same)
+	if err == nil && isLacking && mode != Append {
+		return false, same.mayBeGone()
+	}
+	return isLacking, err
+}
+
+// Skipped returns the wanted entries whose sources a load would skip.
+func (l *Ledger) Skipped(mode Mode, isWanted func(Entry) bool, mayLack Lacks) (skipped []Entry, _ error) {
+	for _, e := range l.Entries() {
+		if !isWanted(e) || l.Find(e.Source).Stem != e.Stem || (mode == Replace && l.OtherVersions(e.Source) != nil) {
+			continue
+		}
+		if isLacking, err := mayLack(e); err != nil {
+			return nil, err
+		} else if !isLacking {
+			skipped = append(skipped, e)
+		}
+	}
+	return skipped, nil
+}
+
+// Knows reports whether there is an entry of a source, or of another version of it.
+func (l *Ledger) Knows(s Source) bool { return l.Find(s) != nil || l.OtherVersions(s) != nil }
+
+// MarkReplaced adds to a set the versions that one of a load's sources replaces. Its own is among them if its rows may vary.
+func (l *Ledger) MarkReplaced(versions map[string]bool, s Source, all []Source, mayVary bool) error {
+	others := l.OtherVersions(s)
+	if same := l.Find(s); same != nil && mayVary {
+		others = append(others, *same)
+	}
+	for _, e := range others {
+		if err := e.checkCoveredBy(all); err != nil {
+			return err
+		}
+		versions[e.Version()] = true
+	}
+	return nil
+}
+
+// ReplacesNothing is the notice for a source that no ledger knows.
+func (s Source) ReplacesNothing() string {
+	return quote.Visible(s.Name()) + " has no earlier version in the partitions that it feeds, so it replaces nothing"
+}
+
+// checkNew fails if a source that has no entry of its own is a resend, or has the content of another.
+func (l *Ledger) checkNew(s Source, hasRows bool) error {
 	for _, file := range s.Files {
 		for _, e := range l.live(l.byContent[file.Content]) {
 			if twin := e.otherNameOf(file); twin != nil && hasRows {
@@ -137,8 +204,8 @@ func (e Entry) when() string {
 	return "at " + e.Time.Format(time.RFC3339) + " by " + quote.Visible(e.User)
 }
 
-// MayBeGone is the error for an entry whose partition has too few rows.
-func (e Entry) MayBeGone() error {
+// mayBeGone is the error for an entry whose partition has too few rows.
+func (e Entry) mayBeGone() error {
 	return fmt.Errorf("%s was loaded %s, but the files have changed since, and there are fewer rows than were loaded, "+
 		"so its rows may be gone; add them again with %s, or load all the files again with %s",
 		quote.Visible(e.Name()), e.when(), option.Append, option.Overwrite)
@@ -150,8 +217,8 @@ func (e Entry) Inseparable() error {
 		"load all the files again with %s", quote.Visible(e.Name()), option.Overwrite)
 }
 
-// CheckCoveredBy fails if an entry that is to be replaced also has the rows of a file that is not among some sources.
-func (e Entry) CheckCoveredBy(sources []Source) error {
+// checkCoveredBy fails if an entry that is to be replaced also has the rows of a file that is not among some sources.
+func (e Entry) checkCoveredBy(sources []Source) error {
 	if len(e.Files) == 1 {
 		return nil
 	}

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/skep/skep/internal/diag/option"
 )
 
 // The text is ASCII with no spaces, quotes or variables, so that any metastore's database and any DDL can carry it.
@@ -42,6 +44,10 @@ func Encode(entries []Entry) string {
 // ErrDamaged matches the error for a text that no skep has written.
 var ErrDamaged = errors.New("its ledger is damaged")
 
+func damaged() error {
+	return fmt.Errorf("%w; load all its files again with %s", ErrDamaged, option.Overwrite)
+}
+
 // Decode reads what Encode has returned.
 func Decode(text string) ([]Entry, error) {
 	if text == "" {
@@ -53,14 +59,14 @@ func Decode(text string) ([]Entry, error) {
 		return nil, fmt.Errorf("its ledger has format version %d, and this skep knows up to %s; upgrade skep", number, version)
 	}
 	if parts[0] != version || parts[len(parts)-1] != "" {
-		return nil, ErrDamaged
+		return nil, damaged()
 	}
 
 	entries := make([]Entry, len(parts)-2)
 	for i := range entries {
 		d := decoder{fields: strings.Split(parts[i+1], betweenFields)}
 		if entries[i] = d.entry(); d.isDamaged {
-			return nil, ErrDamaged
+			return nil, damaged()
 		}
 	}
 	return entries, nil

@@ -14,6 +14,7 @@ import (
 	api "github.com/beltran/gohive/hive_metastore"
 
 	"github.com/skep/skep/internal/catalog"
+	"github.com/skep/skep/internal/catalog/ledger"
 	"github.com/skep/skep/internal/catalog/tabledef"
 	"github.com/skep/skep/internal/diag/option"
 	"github.com/skep/skep/internal/diag/quote"
@@ -37,8 +38,8 @@ func definitionOf(stored *api.Table) (*catalog.Table, error) {
 	if err := define(t, stored); err != nil {
 		return nil, catalog.Unsupported(fmt.Errorf("table %s: %w", quote.Visible(t.FullName()), err))
 	}
-	t.Unwritable, t.Loads = unwritableKind(t, stored), ledgerIn(stored.Parameters)
-	maps.DeleteFunc(t.Storage.TableProperties, func(key, _ string) bool { return isLedgerKey(key) })
+	t.Unwritable, t.Loads = unwritableKind(t, stored), ledger.In(stored.Parameters)
+	ledger.Remove(t.Storage.TableProperties)
 	return t, nil
 }
 
@@ -265,7 +266,7 @@ func partitionOf(t *catalog.Table, name string, stored *api.Partition) (part cat
 	if part.Location == t.Dir(catalog.Partition{Name: name}) {
 		part.Location = ""
 	}
-	part.Loads = ledgerIn(stored.Parameters)
+	part.Loads = ledger.In(stored.Parameters)
 	buckets := bucketingOf(stored.Sd)
 	part.HasOwnBuckets = buckets != nil && !reflect.DeepEqual(buckets, t.Bucketing)
 	if t.FromSpark {

@@ -11,6 +11,7 @@ import (
 	api "github.com/beltran/gohive/hive_metastore"
 
 	"github.com/skep/skep/internal/catalog"
+	"github.com/skep/skep/internal/catalog/ledger"
 	"github.com/skep/skep/internal/catalog/tabledef"
 )
 
@@ -223,7 +224,7 @@ func (e encoder) newPartition(table *api.Table, t *catalog.Table, part catalog.P
 	stored.Values, stored.Parameters, stored.Sd = valuesOf(part.Name), map[string]string{}, descriptorAt(table, "")
 	if t.View == nil {
 		stored.Sd.Location = e.spell(t.Dir(part))
-		setLedger(stored.Parameters, part.Loads)
+		ledger.Put(stored.Parameters, part.Loads)
 		e.alterPartition(stored, table, t, catalog.Partition{Name: part.Name, Location: part.Location}, part)
 	}
 	return stored

@@ -9,6 +9,7 @@ import (
 	api "github.com/beltran/gohive/hive_metastore"
 
 	"github.com/skep/skep/internal/catalog"
+	"github.com/skep/skep/internal/catalog/ledger"
 	"github.com/skep/skep/internal/catalog/tabledef"
 	"github.com/skep/skep/internal/commit"
 	"github.com/skep/skep/internal/fs/storage"
@@ -23,6 +24,7 @@ func defineIceberg(t *catalog.Table, stored *api.Table) (err error) {
 	t.Columns, _ = columnsOf(stored.Sd.Cols)
 	t.Storage = tabledef.StorageDescriptor{StoredAs: "parquet", TableProperties: withoutSecrets(stored.Parameters)}
 	delete(t.Storage.TableProperties, "comment")
+	ledger.Remove(t.Storage.TableProperties)
 	t.Location, err = locationOf(stored.Sd)
 	return err
 }
@@ -63,7 +65,9 @@ var errInDoubt = errors.New("look at the table's snapshots before you run this a
 
 // settleFiles takes the outcome of a commit.
 func (t *txn) settleFiles(e catalog.PutMetadata, outcome error) error {
-	if t.settled[e.Commit] = true; outcome != nil && !errors.Is(outcome, errInDoubt) {
+	if t.settled[e.Commit] = true; outcome == nil {
+		e.Commit.Confirm()
+	} else if !errors.Is(outcome, errInDoubt) {
 		e.Commit.Discard()
 	}
 	return outcome

@@ -3,47 +3,13 @@ package metastore
 import (
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
 	api "github.com/beltran/gohive/hive_metastore"
 
 	"github.com/skep/skep/internal/catalog"
+	"github.com/skep/skep/internal/catalog/ledger"
 	"github.com/skep/skep/internal/fs/storage"
 )
-
-// A ledger is kept in the parameters of its partition, since those outlive Hive's rewriting of the directory.
-const (
-	ledgerPrefix = "skep-loads."
-	// maxParameter is the length of a partition's parameter that every schema of the metastore can hold.
-	maxParameter = 4000
-)
-
-func isLedgerKey(key string) bool { return strings.HasPrefix(key, ledgerPrefix) }
-
-func ledgerKey(n int) string { return ledgerPrefix + strconv.Itoa(n) }
-
-func ledgerIn(parameters map[string]string) string {
-	var text strings.Builder
-	for n := 0; parameters[ledgerKey(n)] != ""; n++ {
-		text.WriteString(parameters[ledgerKey(n)])
-	}
-	return text.String()
-}
-
-// setLedger reports whether it has changed the parameters.
-func setLedger(parameters map[string]string, text string) bool {
-	if ledgerIn(parameters) == text {
-		return false
-	}
-
-	maps.DeleteFunc(parameters, func(key, _ string) bool { return isLedgerKey(key) })
-	for n := 0; text != ""; n++ {
-		length := min(len(text), maxParameter)
-		parameters[ledgerKey(n)], text = text[:length], text[length:]
-	}
-	return true
-}
 
 // pendingLedger is a partition's ledger, as the journal keeps it. The partition with no name is the table.
 type pendingLedger struct {
@@ -95,7 +61,7 @@ func (w *write) putLedgers(t *catalog.Table, ledgers map[string]pendingLedger) e
 		if planned.Witness != "" {
 			isOwn, err = storage.Exists(w.client.ctx, w.client.store, planned.Witness)
 		}
-		return isOwn && setLedger(parameters, planned.Text), err
+		return isOwn && ledger.Put(parameters, planned.Text), err
 	}
 	if t.PartitionKeys == nil {
 		return w.client.alterTable(t, keepStatisticsOut, func(stored *api.Table) (bool, error) {

@@ -53,7 +53,9 @@ type txn struct {
 	snapshots    map[catalog.Name]catalog.Snapshot // nil until the first
 }
 
-// Begin implements [catalog.Catalog]. Locks come before leases, and those in order, so there is no deadlock.
+// Begin implements [catalog.Catalog]. It waits in one order, so there is no deadlock: for the leases of transactional
+// tables, for the locks, and for the other leases. So a write that waits for another of skep's has opened no transaction,
+// which it would only have to abort.
 func (c *Client) Begin(ctx context.Context, intent catalog.Intent) (catalog.Txn, error) {
 	c.ctx = ctx
 	t := &txn{
@@ -68,29 +70,37 @@ func (c *Client) Begin(ctx context.Context, intent catalog.Intent) (catalog.Txn,
 }
 
 func (t *txn) takeIntent() error {
-	if t.intent.Locks == nil {
-		return t.takeLeases(nil)
-	}
 	if t.ReadOnly && slices.ContainsFunc(t.intent.Locks, func(lock catalog.Lock) bool { return lock.Exclusive }) {
 		return errReadOnly
 	}
-	ids, err := t.takeLocks()
-	if err != nil {
+
+	isTransactional := func(table *catalog.Table) bool {
+		return slices.ContainsFunc(t.intent.Rows, func(w catalog.RowWrite) bool { return nameOf(w.Table) == nameOf(table) })
+	}
+	if err := t.takeLeases(isTransactional); err != nil {
 		return err
 	}
-	return t.takeLeases(ids)
+	if t.intent.Locks != nil {
+		ids, err := t.takeLocks()
+		if err != nil {
+			return err
+		}
+		for _, rows := range t.intent.Rows {
+			t.writeOf(rows.Table).acid = &acidWrite{RowWrite: rows, txn: t.locks.txn, id: ids[nameOf(rows.Table)]}
+		}
+	}
+	return t.takeLeases(func(table *catalog.Table) bool { return !isTransactional(table) })
 }
 
-// takeLeases takes the id of each write to a transactional table.
-func (t *txn) takeLeases(ids map[catalog.Name]int64) error {
+func (t *txn) takeLeases(isWanted func(*catalog.Table) bool) error {
 	byRoot := func(a, b *catalog.Table) int { return strings.Compare(a.Root(), b.Root()) }
 	for _, table := range slices.SortedFunc(slices.Values(t.intent.Written), byRoot) {
+		if !isWanted(table) {
+			continue
+		}
 		if _, err := t.beginWrite(table); err != nil {
 			return err
 		}
-	}
-	for _, rows := range t.intent.Rows {
-		t.writeOf(rows.Table).acid = &acidWrite{RowWrite: rows, txn: t.locks.txn, id: ids[nameOf(rows.Table)]}
 	}
 	return nil
 }

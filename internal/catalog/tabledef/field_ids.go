@@ -27,6 +27,11 @@ type WrittenField struct {
 	ID int
 	// IsInstant is set for a timestamp whose values are in UTC.
 	IsInstant bool
+	// IsTime is set for a BIGINT of microseconds since midnight.
+	IsTime bool
+	// Length is that of every value of a BINARY, or 0. IsUUID needs 16.
+	Length int
+	IsUUID bool
 }
 
 // Mapped returns the one among some fields that has a name, or else the zero value.

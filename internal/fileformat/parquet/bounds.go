@@ -18,7 +18,7 @@ func boundsOf(physical parquet.Kind, v *schema.Vector) (minValue, maxValue []byt
 	switch {
 	case v.Len() == 0 || physical == parquet.Int96:
 		return nil, nil
-	case physical == parquet.ByteArray:
+	case vec.HoldsBytes(v.Type.Kind):
 		minValue, maxValue = vec.ExtremeTexts(v, 0, v.Len())
 		if max(len(minValue), len(maxValue)) > maxBoundBytes {
 			return nil, nil

@@ -23,7 +23,12 @@ func appendPlain(dst []byte, physical parquet.Kind, v *schema.Vector, from, to i
 			dst = vec.AppendShort(order.AppendUint32(dst, uint32(len(text))), text)
 		}
 	case parquet.FixedLenByteArray:
-		dst = appendDecimals(dst, v.Decimals[from:to], decimalBytes(v.Type))
+		if v.Type.Kind == schema.Decimal {
+			return appendDecimals(dst, v.Decimals[from:to], decimalBytes(v.Type))
+		}
+		for row := from; row < to; row++ {
+			dst = append(dst, v.Bytes(row)...)
+		}
 	case parquet.Float:
 		for _, f := range v.Floats[from:to] {
 			dst = order.AppendUint32(dst, math.Float32bits(float32(f)))

@@ -139,7 +139,17 @@ func (b *schemaBuilder) nodeOf(t schema.Type) parquet.Node {
 	}
 	own := b.ids[0]
 	b.ids = b.ids[1:]
-	return parquet.FieldID(b.typeOf(t, own.IsInstant), own.ID)
+
+	node := b.typeOf(t, own.IsInstant)
+	switch {
+	case own.IsTime:
+		node = parquet.TimeAdjusted(parquet.Microsecond, false)
+	case own.IsUUID:
+		node = parquet.UUID()
+	case own.Length > 0:
+		node = parquet.Leaf(parquet.FixedLenByteArrayType(own.Length))
+	}
+	return parquet.FieldID(node, own.ID)
 }
 
 func (b *schemaBuilder) typeOf(t schema.Type, isInstant bool) parquet.Node {

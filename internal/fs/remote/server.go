@@ -54,9 +54,6 @@ type server struct {
 	// After a failover has been waited for in vain, the calls that clean up fail at once.
 	noneActive      error
 	noneActiveUntil time.Time
-	// A log-in that was refused is not tried again at once, since that could lock the account.
-	refusal      error
-	refusedUntil time.Time
 }
 
 func (s *server) connect(ctx context.Context) (_ client, err error) {
@@ -69,8 +66,6 @@ func (s *server) connect(ctx context.Context) (_ client, err error) {
 		return s.client, nil
 	case time.Now().Before(s.noneActiveUntil):
 		return nil, s.noneActive
-	case time.Now().Before(s.refusedUntil):
-		return nil, s.refusal
 	}
 	timeout, err := Timeout()
 	if err != nil {
@@ -88,8 +83,6 @@ func (s *server) connect(ctx context.Context) (_ client, err error) {
 	}
 	if err == nil {
 		s.client = c
-	} else if is[permanentError](err) && storage.ReasonOf(err) == storage.NoLogin {
-		s.refusal, s.refusedUntil = err, time.Now().Add(time.Second)
 	}
 	return c, err
 }

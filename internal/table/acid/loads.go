@@ -5,6 +5,8 @@ import (
 
 	"github.com/skep/skep/internal/catalog"
 	"github.com/skep/skep/internal/catalog/ledger"
+	"github.com/skep/skep/internal/diag/option"
+	"github.com/skep/skep/internal/diag/quote"
 	"github.com/skep/skep/internal/fileformat/datasource"
 	"github.com/skep/skep/internal/fs/storage"
 	"github.com/skep/skep/internal/table"
@@ -31,6 +33,11 @@ func (t versions) StemOf(files []string) string {
 }
 
 func (t versions) RemoveLoads(part catalog.Partition, entries []ledger.Entry) error {
+	if !t.isFull {
+		return fmt.Errorf("it is insert-only, so the rows of %s cannot be taken out; load all the files again with %s",
+			quote.Visible(entries[0].Name()), option.Overwrite)
+	}
+
 	wanted := make([]loaded, len(entries))
 	for i, e := range entries {
 		l := &wanted[i]

@@ -1,14 +1,12 @@
 package hive
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/skep/skep/internal/catalog"
 	"github.com/skep/skep/internal/catalog/ledger"
-	"github.com/skep/skep/internal/diag/option"
 	"github.com/skep/skep/internal/diag/quote"
 	"github.com/skep/skep/internal/fs/storage"
 )
@@ -34,9 +32,6 @@ func (t *Table) openBook(part catalog.Partition) (*book, error) {
 		return nil, err
 	}
 	entries, err := ledger.Decode(t.LoadsOf(part))
-	if errors.Is(err, ledger.ErrDamaged) {
-		err = fmt.Errorf("%w; load all its files again with %s", err, option.Overwrite)
-	}
 	if err != nil {
 		return nil, b.wrap(err)
 	}
@@ -101,7 +96,7 @@ func (b *book) isIntact(e ledger.Entry) bool {
 	return e.Bytes > 0 && StatisticsOf(b.byStem[e.Stem], 0).Bytes == e.Bytes
 }
 
-// mayLack reports whether an entry's rows may be gone: its files have changed, and the partition has too few rows.
+// mayLack is a [ledger.Lacks].
 func (b *book) mayLack(e ledger.Entry) (bool, error) {
 	if e.Time.IsZero() || b.isIntact(e) {
 		return false, nil // one with no time is of this load
@@ -202,30 +197,11 @@ func (t *Table) Loaded(static []string, mode ledger.Mode, isWanted func(ledger.E
 	return whole, nil
 }
 
-// wholeDeliveries groups outcomes by version. It returns the groups that have every partition that the version fed, and
-// the number of all groups.
 func (t *Table) wholeDeliveries(outcomes []ledger.Outcome) (whole [][]ledger.Outcome, all int) {
-	byVersion := map[string][]ledger.Outcome{}
-	for _, outcome := range outcomes {
-		version := outcome.Entry.Version()
-		byVersion[version] = append(byVersion[version], outcome)
-	}
-
-	for _, group := range byVersion {
-		var fed []string
-		for _, outcome := range group {
-			fed = append(fed, CanonicalName(t.PartitionKeys, outcome.Partition))
-		}
-		if slices.Sort(fed); ledger.Digest(fed...) == group[0].Entry.Spread {
-			whole = append(whole, group)
-		}
-	}
-	return whole, len(byVersion)
+	return ledger.WholeDeliveries(outcomes, func(name string) string { return CanonicalName(t.PartitionKeys, name) })
 }
 
-func (t *Table) skippedIn(
-	part catalog.Partition, mode ledger.Mode, isWanted func(ledger.Entry) bool,
-) (skipped []ledger.Entry, _ error) {
+func (t *Table) skippedIn(part catalog.Partition, mode ledger.Mode, isWanted func(ledger.Entry) bool) ([]ledger.Entry, error) {
 	if entries, _ := ledger.Decode(t.LoadsOf(part)); !slices.ContainsFunc(entries, isWanted) {
 		return nil, nil // a damaged one stops only a load into that partition
 	}
@@ -233,16 +209,5 @@ func (t *Table) skippedIn(
 	if err != nil {
 		return nil, err
 	}
-
-	for _, e := range b.Entries() {
-		if !isWanted(e) || b.Find(e.Source).Stem != e.Stem || (mode == ledger.Replace && b.OtherVersions(e.Source) != nil) {
-			continue
-		}
-		if mayLack, err := b.mayLack(e); err != nil {
-			return nil, err
-		} else if !mayLack {
-			skipped = append(skipped, e)
-		}
-	}
-	return skipped, nil
+	return b.Skipped(mode, isWanted, b.mayLack)
 }

@@ -32,7 +32,7 @@ func newDelivery(source ledger.Source, portions map[*output]*portion) delivery {
 	for i, out := range outputs {
 		names[i] = out.name
 	}
-	return delivery{source, portions, outputs, ledger.Digest(names...)}
+	return delivery{source, portions, outputs, ledger.Spread(names)}
 }
 
 // checkLoadable refuses a partition in which a file with the table's layout and a name of its own has no place.
@@ -182,7 +182,7 @@ func (l *load) adoptOldFiles(p *page, out *output) error {
 func (l *load) judge(d delivery) error {
 	for _, out := range d.outputs {
 		p, e := l.pages[out.part.Name], l.newEntry(d, out)
-		isNeeded, err := l.isNeeded(p, e)
+		isNeeded, err := p.IsNeeded(e, l.spec.Load.Mode, p.mayLack)
 		if err != nil {
 			return p.wrap(err)
 		}
@@ -201,24 +201,6 @@ func (l *load) judge(d delivery) error {
 		}
 	}
 	return nil
-}
-
-// isNeeded reports whether a partition is to get the rows of an entry. It fails if only the user can say.
-func (l *load) isNeeded(p *page, e ledger.Entry) (bool, error) {
-	appends := l.spec.Load.Mode == ledger.Append
-	same := p.Find(e.Source)
-	if same == nil && appends {
-		return true, nil
-	}
-	if same == nil {
-		return true, p.CheckNew(e.Source, e.Rows > 0)
-	}
-
-	mayLack, err := p.mayLack(*same)
-	if err == nil && mayLack && !appends {
-		return false, same.MayBeGone()
-	}
-	return mayLack, err
 }
 
 // keep names a portion's files, and enters them in the ledger.
@@ -272,13 +254,8 @@ func (l *load) close(p *page) error {
 		return err
 	}
 
-	entries := p.Entries()
-	for i := range entries {
-		if entries[i].Time.IsZero() {
-			entries[i].Time = l.spec.Load.Time
-		}
-	}
-	if text := ledger.Encode(entries); text != l.LoadsOf(p.part) {
+	p.Stamp(l.spec.Load.Time)
+	if text := ledger.Encode(p.Entries()); text != l.LoadsOf(p.part) {
 		l.Txn.Apply(catalog.PutLoads{Table: l.Table.Table, Name: p.part.Name, Loads: text})
 	}
 	if p.part.Name != "" && (p.added != nil || p.to.isNew || l.overwrites()) {

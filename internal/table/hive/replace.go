@@ -62,25 +62,18 @@ func (l *load) findResent() (versions map[string]bool, _ error) {
 		isKnown := len(d.portions) == 0
 		for _, out := range d.outputs {
 			p := l.pages[out.part.Name]
-			same, others := p.Find(d.Source), p.OtherVersions(d.Source)
-			if same == nil && others == nil && p.hasUnknownLoads() {
+			if !p.Knows(d.Source) && p.hasUnknownLoads() {
 				return nil, p.wrap(fmt.Errorf("an older skep loaded files here without noting their names, so it is not known "+
 					"which rows %s replaces; load all the files again with %s", quote.Visible(d.Name()), option.Overwrite))
 			}
 
-			isKnown = isKnown || same != nil || others != nil
-			if same != nil && l.spec.Load.MayVary {
-				others = append(others, *same)
-			}
-			for _, e := range others {
-				if err := e.CheckCoveredBy(sources); err != nil {
-					return nil, p.wrap(err)
-				}
-				versions[e.Version()] = true
+			isKnown = isKnown || p.Knows(d.Source)
+			if err := p.MarkReplaced(versions, d.Source, sources, l.spec.Load.MayVary); err != nil {
+				return nil, p.wrap(err)
 			}
 		}
 		if !isKnown {
-			l.env.Notice(quote.Visible(d.Name()) + " has no earlier version in the partitions that it feeds, so it replaces nothing")
+			l.env.Notice(d.ReplacesNothing())
 		}
 	}
 	return versions, nil

@@ -2,18 +2,11 @@ package hive
 
 import (
 	"cmp"
-	"context"
 	"math"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/skep/skep/internal/catalog"
-	"github.com/skep/skep/internal/diag/panics"
 	"github.com/skep/skep/internal/fileformat"
-	"github.com/skep/skep/internal/fileformat/datasource"
 	"github.com/skep/skep/internal/fs/storage"
-	"github.com/skep/skep/internal/sql/plan"
 	"github.com/skep/skep/internal/table"
 )
 
@@ -24,7 +17,7 @@ func (t *Table) Analyze(part catalog.Partition) (*catalog.Statistics, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, err := t.countRows(source, math.MaxInt64)
+	rows, err := t.env.CountRows(source, math.MaxInt64)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +44,7 @@ func (t *Table) hasRows(part catalog.Partition, files []storage.Entry, wanted in
 	for i := range splits {
 		splits[i].Constants.Vectors = keys.Vectors
 	}
-	rows, err := t.countRows(t.env.NewSource(t.Table, planned), wanted)
+	rows, err := t.env.CountRows(t.env.NewSource(t.Table, planned), wanted)
 	return rows >= wanted, err
 }
 
@@ -71,30 +64,6 @@ func filesOf(splits []table.Split) (files []storage.Entry) {
 		files = append(files, split.File)
 	}
 	return files
-}
-
-// countRows may stop once it has counted enough.
-func (t *Table) countRows(source plan.Source, enough int64) (int64, error) {
-	scanner := source.Scan(datasource.ScanRequest{Context: t.env.Context})
-	defer scanner.Close()
-
-	var rows atomic.Int64
-	var group errgroup.Group
-	for range t.env.Threads {
-		group.Go(func() (err error) {
-			defer panics.Catch(&err)
-			for cursor := scanner.NewCursor(); t.env.Context.Err() == nil && rows.Load() < enough; {
-				batch, err := cursor.Next()
-				if batch == nil {
-					return err
-				}
-				rows.Add(int64(batch.Len))
-			}
-			return context.Cause(t.env.Context)
-		})
-	}
-	err := group.Wait()
-	return rows.Load(), err
 }
 
 // StatisticsOf returns the statistics of some files, which hold the given number of rows.

@@ -19,9 +19,14 @@ var metadataName = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:v(\d{1,9})|(\d{1,9})-[0-9a-f-]+)(?:\.gz)?\.metadata\.json(?:\.gz)?$`)
 })
 
+// IsMetadata reports whether a path is that of a file of metadata.
+func IsMetadata(path string) bool {
+	return strings.HasSuffix(strings.TrimSuffix(path, ".gz"), ".metadata.json")
+}
+
 // OpenBare returns the table that a directory or a file of metadata names with no catalog, or nil if it names none.
 func OpenBare(name *catalog.Table, location string, store storage.Store, env *table.Env) (*Table, error) {
-	if !strings.HasSuffix(strings.TrimSuffix(location, ".gz"), ".metadata.json") {
+	if !IsMetadata(location) {
 		var err error
 		if location, err = latestMetadata(location, store, env); location == "" {
 			return nil, err
@@ -70,8 +75,33 @@ func (f *files) findRoot(m *metadata) {
 	}
 }
 
-// Splits returns all those of the table.
-func (t *Table) Splits() ([]table.Split, error) {
-	p, err := t.plan(nil)
-	return p.Splits, t.wrap(err)
+// Listing is all the live files of a table.
+type Listing struct {
+	Files []storage.Entry // those of rows
+
+	table         Table
+	rows, deletes []entry
+}
+
+// List reads all the table's manifests.
+func (t *Table) List() (_ *Listing, err error) {
+	l := &Listing{table: *t}
+	if l.rows, l.deletes, err = t.liveFiles(nil); err != nil {
+		return nil, t.wrap(err)
+	}
+
+	l.Files = make([]storage.Entry, len(l.rows))
+	for i := 0; i < len(l.rows) && err == nil; i++ {
+		l.Files[i], err = t.entryOf(l.rows[i])
+	}
+	return l, t.wrap(err)
+}
+
+// Splits returns one for each of the Files, as a statement reads it.
+func (l *Listing) Splits(env *table.Env) ([]table.Split, error) {
+	t := l.table
+	t.files = new(*t.files)
+	t.env = env
+	planned, err := t.planFiles(l.rows, l.deletes)
+	return planned.Splits, t.wrap(err)
 }

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/apache/iceberg-go"
@@ -101,16 +103,16 @@ type newFiles struct {
 	dirs      map[string]bool // those that are known to exist; true while they have yet to be synced
 }
 
-func (n *newFiles) create(path string) (io.WriteCloser, error) {
-	location, err := n.locate(path)
-	if err != nil {
-		return nil, err
+func (n *newFiles) create(path string) (file io.WriteCloser, location string, err error) {
+	if location, err = n.locate(path); err != nil {
+		return nil, "", err
 	}
 	if err = n.makeDir(storage.Dir(location)); err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	n.locations, n.dirs[storage.Dir(location)] = append(n.locations, location), true
-	return n.store.Create(n.env.Context, location, "")
+	file, err = n.store.Create(n.env.Context, location, "")
+	return file, location, err
 }
 
 func (n *newFiles) makeDir(dir string) error {
@@ -133,7 +135,7 @@ func (n *newFiles) makeDir(dir string) error {
 }
 
 func (n *newFiles) put(path string, content []byte) error {
-	file, err := n.create(path)
+	file, _, err := n.create(path)
 	if err != nil {
 		return err
 	}
@@ -154,10 +156,30 @@ func (n *newFiles) sync() error {
 	return nil
 }
 
-// removeFrom removes all but the first files. One that stays is an orphan, as Iceberg's own failures leave.
+// removeFrom removes all but the first files.
 func (n *newFiles) removeFrom(first int) {
 	for _, location := range n.locations[first:] {
-		_ = n.store.RemoveAll(context.WithoutCancel(n.env.Context), location)
+		n.remove(location)
 	}
 	n.locations = n.locations[:first]
+}
+
+// keepOnly removes all but some files of rows, as those of a source that a load skips.
+func (n *newFiles) keepOnly(kept []iceberg.DataFile) {
+	names := map[string]bool{}
+	for _, file := range kept {
+		names[path.Base(file.FilePath())] = true
+	}
+	n.locations = slices.DeleteFunc(n.locations, func(location string) bool {
+		isDropped := !names[path.Base(location)]
+		if isDropped {
+			n.remove(location)
+		}
+		return isDropped
+	})
+}
+
+// remove leaves an orphan if it fails, as Iceberg's own failures do.
+func (n *newFiles) remove(location string) {
+	_ = n.store.RemoveAll(context.WithoutCancel(n.env.Context), location)
 }

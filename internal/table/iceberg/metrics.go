@@ -112,6 +112,9 @@ func (m *metadata) describe(file *iceberg.DataFileBuilder, fields []iceberg.Nest
 		if _, _ = fmt.Sscanf(mode, "truncate(%d)", &length); length <= 0 && mode != "full" {
 			continue
 		}
+		if containsType(field, "uuid", "fixed") {
+			continue // readers differ on the order of uuids, and a bound that is cut has another type
+		}
 		if low, high := all[i].stored(length); low != nil {
 			if lows[field.ID] = low; high != nil {
 				highs[field.ID] = high

@@ -32,6 +32,14 @@ func newEntry(stored iceberg.ManifestEntry, spec *iceberg.PartitionSpec) entry {
 	return entry{stored.DataFile(), stored.SequenceNum(), spec, partitionKey(spec, stored.DataFile().Partition())}
 }
 
+func (e entry) place() place {
+	values := map[int]any{}
+	for _, key := range e.spec.Fields() {
+		values[key.FieldID] = e.Partition()[key.FieldID]
+	}
+	return placeOf(e.spec, values)
+}
+
 func partitionKey(spec *iceberg.PartitionSpec, values map[int]any) string {
 	key := fmt.Append(nil, spec.ID())
 	for _, field := range spec.Fields() {
@@ -95,12 +103,16 @@ type planner struct {
 
 const nameMapping = "schema.name-mapping.default"
 
-func (t *Table) plan(predicate *datasource.Predicate) (planned table.Plan, _ error) {
+func (t *Table) plan(predicate *datasource.Predicate) (table.Plan, error) {
 	rows, deletes, err := t.liveFiles(predicate)
 	if err != nil {
-		return planned, err
+		return table.Plan{}, err
 	}
+	return t.planFiles(rows, deletes)
+}
 
+// planFiles returns a split for each file of rows.
+func (t *Table) planFiles(rows, deletes []entry) (planned table.Plan, err error) {
 	p := &planner{Table: t, fields: t.schema.Fields(), formats: map[iceberg.FileFormat]*table.Format{}}
 	if text := t.metadata.Properties[nameMapping]; text != "" {
 		if err = json.Unmarshal([]byte(text), &p.mapping); err != nil {
@@ -163,6 +175,9 @@ func (p *planner) openFormat(name iceberg.FileFormat, fields []iceberg.NestedFie
 		}
 	}
 	if use == fileformat.Writing {
+		for i, field := range fields {
+			columns[i].Type = writtenType(field, columns[i].Type)
+		}
 		stored.TableProperties = map[string]string{"parquet.compression": cmp.Or(p.metadata.Properties["write.parquet.compression-codec"], "gzip")}
 	}
 	return p.env.Format(columns, stored, use)

@@ -66,7 +66,7 @@ func TestPruningKeepsEveryWantedRow(t *testing.T) {
 		}
 
 		w := &writer{commit: &commit{Table: state, spec: &spec}, fields: columns.Fields(), keys: []int{0}, numbers: map[string]int64{}}
-		stored, err := w.asStored(field, value)
+		stored, err := asStored(field, value, state.env.Zone)
 		if err != nil {
 			t.Fatal(err)
 		}

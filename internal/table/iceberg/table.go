@@ -23,7 +23,8 @@ import (
 type Table struct {
 	*files
 	definition *catalog.Table
-	txn        catalog.Txn // nil if it is in no catalog
+	keyed      *catalog.Table // with any static keys; nil until WithStaticKeys
+	txn        catalog.Txn    // nil if it is in no catalog
 
 	metadata *metadata
 	schema   *iceberg.Schema
@@ -60,7 +61,7 @@ func (t *Table) at(s *snapshot, columns *iceberg.Schema) (*Table, error) {
 	}
 
 	state, definition := *t, *t.definition
-	state.snapshot, state.schema, state.definition = s, columns, &definition
+	state.snapshot, state.schema, state.definition, state.keyed = s, columns, &definition, nil
 	definition.Columns, definition.PartitionKeys, definition.Constraints = nil, nil, nil
 	for i, field := range columns.Fields() {
 		if definition.Columns = append(definition.Columns, catalog.Column{Column: plain[i], Comment: field.Doc}); field.Required {
@@ -73,7 +74,7 @@ func (t *Table) at(s *snapshot, columns *iceberg.Schema) (*Table, error) {
 }
 
 // Definition implements [table.Table].
-func (t *Table) Definition() *catalog.Table { return t.definition }
+func (t *Table) Definition() *catalog.Table { return cmp.Or(t.keyed, t.definition) }
 
 // Describe implements [table.Writable].
 func (t *Table) Describe() string { return t.definition.Describe() }

@@ -96,7 +96,7 @@ func fieldIDsOf(fields []iceberg.NestedField) *tabledef.FieldIDs {
 	ids := &tabledef.FieldIDs{Names: map[int]string{}}
 	for _, field := range flatten(nil, fields...) {
 		ids.Names[field.ID] = strings.ToLower(field.Name)
-		ids.Written = append(ids.Written, tabledef.WrittenField{ID: field.ID, IsInstant: isInstant(field.Type)})
+		ids.Written = append(ids.Written, writtenField(field))
 	}
 	return ids
 }

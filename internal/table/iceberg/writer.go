@@ -13,28 +13,25 @@ import (
 
 	"github.com/apache/iceberg-go"
 
+	"github.com/google/uuid"
+
 	"github.com/skep/skep/internal/catalog"
+	"github.com/skep/skep/internal/catalog/ledger"
+	journal "github.com/skep/skep/internal/commit"
 	"github.com/skep/skep/internal/diag/option"
 	"github.com/skep/skep/internal/diag/quote"
 	"github.com/skep/skep/internal/exec/sorter"
 	"github.com/skep/skep/internal/fileformat"
 	"github.com/skep/skep/internal/fileformat/datasource"
 	"github.com/skep/skep/internal/table"
-	"github.com/skep/skep/internal/value/cast"
 	"github.com/skep/skep/internal/value/vec"
 	"github.com/skep/skep/schema"
 )
 
-// Level implements [table.Writable]. No statement can name a key, since the table has none of Hive's kind.
-func (*Table) Level(_ schema.Column, value string) (string, error) { return value, nil }
-
 // Reserve implements [table.Writable]. A write takes no lock until it commits.
-func (t *Table) Reserve(op table.Operation) error {
+func (t *Table) Reserve(table.Operation) error {
 	if t.definition.Listed != nil {
 		return errors.New("an Iceberg table is written through its metastore; name it, with " + option.Metastores.String())
-	}
-	if op != table.Append && op != table.Overwrite {
-		return catalog.Unsupported(fmt.Errorf("skep does not update or delete the rows of an Iceberg table; use INSERT OVERWRITE, or %s", option.Server))
 	}
 	return nil
 }
@@ -45,7 +42,9 @@ type writer struct {
 	*commit
 	fields []iceberg.NestedField
 	format *table.Format
-	rows   int64
+	// constants has a row for each static key, by the position of its column.
+	constants map[int]*schema.Vector
+	delivery  *delivery // that gets the next rows
 
 	keys       []int // the position of each one's column
 	partitions []partition
@@ -85,7 +84,11 @@ func (t *Table) BeginWrite(spec table.WriteSpec) (_ table.Writer, err error) {
 	}
 
 	w := &writer{commit: t.newCommit(), fields: t.schema.Fields(), numbers: map[string]int64{}}
-	w.overwrites = spec.Operation == table.Overwrite
+	w.proposal = &proposal{overwrites: spec.Operation == table.Overwrite, load: spec.Load}
+	if w.constants, w.proposal.static, err = t.staticValues(spec.Static); err != nil {
+		return nil, t.wrap(err)
+	}
+	w.startDelivery()
 	if err = w.findKeys(); err != nil {
 		return nil, catalog.Unsupported(t.wrap(fmt.Errorf("%w; use %s", err, option.Server)))
 	}
@@ -101,18 +104,27 @@ func (t *Table) BeginWrite(spec table.WriteSpec) (_ table.Writer, err error) {
 	return w, nil
 }
 
-func (w *writer) findKeys() error {
-	for _, field := range w.fields {
-		if containsType(field, "time", "uuid", "fixed") {
-			return fmt.Errorf("skep does not write the %s of column %s", quote.Visible(field.Type.String()), quote.Visible(field.Name))
+// startDelivery gives it the place that the static keys name, if they name one, since that is fed even by no rows.
+func (w *writer) startDelivery() {
+	w.delivery = &delivery{stem: uuid.NewString(), portions: map[string]*portion{}}
+	isHidden := func(key iceberg.PartitionField) bool {
+		return namesPlace(key) && !slices.ContainsFunc(w.proposal.static, func(own placeKey) bool { return own.id == key.FieldID })
+	}
+	for _, key := range w.spec.Fields() {
+		if isHidden(key) {
+			return
 		}
 	}
+	w.delivery.portionAt(w.proposal.static)
+}
+
+func (w *writer) findKeys() error {
 	for _, key := range w.spec.Fields() {
 		position := slices.IndexFunc(w.fields, func(field iceberg.NestedField) bool { return field.ID == key.SourceID() })
 		_, isKnown := keySuffixes[strings.Split(key.Transform.String(), "[")[0]]
 		if _, isVoid := key.Transform.(iceberg.VoidTransform); isVoid {
 			position = 0 // any column gives NULL
-		} else if position < 0 || !isKnown {
+		} else if position < 0 || !isKnown || (namesPlace(key) && containsType(w.fields[position], "time", "uuid", "fixed")) {
 			return fmt.Errorf("skep cannot compute the partition key %s", quote.Visible(key.Name))
 		}
 		w.keys = append(w.keys, position)
@@ -133,13 +145,24 @@ func (w *writer) findKeys() error {
 
 // Write implements [table.Writer].
 func (w *writer) Write(batch *schema.Batch) (err error) {
-	stored := &schema.Batch{Columns: w.format.Columns, Vectors: slices.Clone(batch.Vectors[:len(w.fields)]), Len: batch.Len}
+	if batch.Len == 0 {
+		return nil
+	}
+	stored, given := &schema.Batch{Columns: w.format.Columns, Len: batch.Len}, batch.Vectors
 	for i, field := range w.fields {
-		if stored.Vectors[i], err = w.asStored(field, stored.Vectors[i]); err != nil {
+		values := w.constants[i]
+		if values == nil {
+			values, given = given[0], given[1:]
+		} else {
+			values = vec.Repeated(values, batch.Len, schema.NewVector(values.Type))
+		}
+
+		if values, err = asStored(field, values, w.env.Zone); err != nil {
 			return w.wrap(fmt.Errorf("column %s: %w", quote.Visible(field.Name), err))
 		}
+		stored.Vectors = append(stored.Vectors, values)
 	}
-	if w.rows += int64(batch.Len); w.keys == nil {
+	if w.keys == nil {
 		return w.wrap(w.write(0, stored))
 	}
 
@@ -160,44 +183,12 @@ func (w *writer) Write(batch *schema.Batch) (err error) {
 
 const maxPartitions = 100_000
 
-// asStored returns some values with their instants in UTC. It refuses a NULL in a part that is required.
-func (w *writer) asStored(field iceberg.NestedField, v *schema.Vector) (_ *schema.Vector, err error) {
-	stored := *v
-	if isInstant(field.Type) {
-		stored.Ints = slices.Clone(v.Ints)
-		for row, local := range v.Ints {
-			if stored.Ints[row] = cast.Instant(local, w.env.Zone).UnixMicro(); !v.Nulls[row] && localTime(stored.Ints[row], w.env.Zone) != local {
-				return nil, errors.New("clocks in the session's zone skip one of its times; set hive.local.time.zone to the zone that they are in")
-			}
-		}
-	}
-
-	nested, isNested := field.Type.(iceberg.NestedType)
-	if !isNested {
-		return &stored, nil
-	}
-	stored.Children = slices.Clone(v.Children)
-	for i, part := range nested.Fields() {
-		for row := 0; row < v.Len() && part.Required; row++ {
-			if from, to := vec.Items(v, row); !v.Nulls[row] && vec.AnyNull(v.Children[i].Nulls[from:to]) {
-				return nil, fmt.Errorf("its %s is required, and is NULL", quote.Visible(part.Name))
-			}
-		}
-		if stored.Children[i], err = w.asStored(part, v.Children[i]); err != nil {
-			return nil, err
-		}
-	}
-	return &stored, nil
-}
-
 // partitionOf returns the number of a row's partition. It takes the column of each key.
 func (w *writer) partitionOf(columns []*schema.Vector, row int) int64 {
 	var id []byte
 	values := make([]any, len(columns))
 	for i, key := range w.spec.Fields() {
-		if value := key.Transform.Apply(literalAt(columns[i], row)); value.Valid {
-			values[i] = value.Val.Any()
-		}
+		values[i] = keyValue(key, columns[i], row)
 		data := bytesOf(values[i])
 		id = append(strconv.AppendInt(strconv.AppendBool(id, data == nil), int64(len(data)), 10), ':')
 		id = append(id, data...)
@@ -235,9 +226,6 @@ func (w *writer) writeSorted(batch *schema.Batch) error {
 func (w *writer) write(partition int64, rows *schema.Batch) error {
 	const defaultBytes = 512 << 20
 	target, _ := strconv.ParseInt(w.metadata.Properties["write.target-file-size-bytes"], 10, 64)
-	if rows.Len == 0 {
-		return nil
-	}
 	if f := w.current; f == nil || f.partition != partition || f.size >= cmp.Or(target, defaultBytes) {
 		if err := w.nextFile(partition); err != nil {
 			return err
@@ -261,10 +249,12 @@ func (w *writer) nextFile(partition int64) (err error) {
 
 	dir := cmp.Or(w.metadata.Properties["write.data.path"], strings.TrimSuffix(w.metadata.Location, "/")+"/data")
 	f := &dataFile{partition: partition, metrics: make([]metrics, len(w.fields))}
-	f.path = fmt.Sprintf("%s/%s%05d-%s.parquet", strings.TrimSuffix(dir, "/"), w.partitions[partition].dir, len(w.added), w.uuid)
-	if f.WriteCloser, err = w.written.create(f.path); err != nil {
+	f.path = fmt.Sprintf("%s/%s%s-%05d.parquet", strings.TrimSuffix(dir, "/"), w.partitions[partition].dir, w.delivery.stem, len(w.audited))
+	file, location, err := w.written.create(f.path)
+	if err != nil {
 		return err
 	}
+	f.WriteCloser, w.audited[f.path] = journal.AuditOf(w.env.Context).Follow(location, file)
 	w.current, f.buffered = f, bufio.NewWriterSize(f, 64<<10)
 	f.encoder, err = w.format.NewWriter(f.buffered, datasource.WriteOptions{Name: f.path, Threads: w.env.Threads})
 	return err
@@ -284,23 +274,44 @@ func (w *writer) endFile() error {
 		return err
 	}
 	w.metadata.describe(described, w.fields, f.metrics, f.rows)
-	w.added = append(w.added, described.Build())
+	fed := w.delivery.portionAt(placeOf(w.spec, w.partitions[f.partition].values))
+	fed.files = append(fed.files, described.Build())
+	return nil
+}
+
+// EndSource implements [table.Loader].
+func (w *writer) EndSource(source ledger.Source) error {
+	if err := w.sorted.Drain(w.env.Context, w.writeSorted); err != nil {
+		return w.wrap(err)
+	}
+	if err := w.endFile(); err != nil {
+		return w.wrap(err)
+	}
+
+	w.delivery.Source, w.proposal.deliveries = source, append(w.proposal.deliveries, w.delivery)
+	w.startDelivery()
 	return nil
 }
 
 // Finish implements [table.Writer].
-func (w *writer) Finish() (table.Pending, error) {
-	if err := w.sorted.Drain(w.env.Context, w.writeSorted); err != nil {
-		return table.Pending{}, w.wrap(err)
+func (w *writer) Finish() (_ table.Pending, err error) {
+	if w.proposal.load == nil {
+		if err = w.EndSource(ledger.Source{}); err != nil {
+			return table.Pending{}, err
+		}
 	}
-	if err := w.endFile(); err != nil {
+	if w.planned, err = w.proposal.judge(w.Table); err != nil {
 		return table.Pending{}, w.wrap(err)
 	}
 
-	if w.isFinished = true; w.changesRows() || w.metadata.path == "" {
+	for _, notice := range w.planned.notices {
+		w.env.Notice(notice)
+	}
+	w.written.keepOnly(w.planned.added)
+	if w.isFinished = true; !w.planned.isEmpty() || w.metadata.path == "" {
 		w.txn.Apply(catalog.PutMetadata{Table: w.definition, Commit: w.commit})
 	}
-	return table.Pending{Rows: w.rows}, nil
+	return w.planned.Pending, nil
 }
 
 // Abort implements [table.Writer].

@@ -89,7 +89,8 @@ bench: build $(VENV) bin/spark-4.1.2 bench/work/feed.gbk
 	$(PYTHON) -m pip install --quiet -r bench/peers.txt
 	PYTHONPATH=bin/spark-4.1.2 PYSPARK_PYTHON=$(PYTHON) $(PYTHON) bench/run.py bin/skep bench/work $(PARTS)
 
-bench-cluster: $(JAR)
+bench-cluster: $(JAR) $(VENV) $(SERVERS)
+	$(PYTHON) -m pip install --quiet --constraint bench/peers.txt tpchgen-cli
 	go test -tags system,bench -timeout 1h -count 1 -v -run TestSpeedOnACluster ./cmd/skep
 
 fuzz: test-tools

@@ -196,14 +196,6 @@ var compacting = []string{
 	"yarn.resourcemanager.principal", servicePrincipal,
 }
 
-// sessionPaths are for Hive 3.1.3, which compacts any insert-only table by a query, in a session that it does not start.
-func sessionPaths(version string, server user) []string {
-	if version != "3" {
-		return nil
-	}
-	return []string{"_hive.hdfs.session.path", "/scratch3/compactor", "_hive.local.session.path", server.dir + "/compactor"}
-}
-
 // securedHive is a standalone metastore and HiveServer2, and a user of them.
 type securedHive struct {
 	engine
@@ -228,7 +220,7 @@ func (r realm) startHive(t *testing.T, version string, u user) securedHive {
 			"hive.metastore.warehouse.external.dir", h.warehouse, "hive.metastore.warehouse.dir", h.warehouse+"-managed")
 	}
 	server.write("metastore/core-site.xml", hadoopConf(append(slices.Clone(r.hadoop), "hadoop.rpc.protection", "privacy,"+protection)...))
-	server.write("metastore/hive-site.xml", hadoopConf(slices.Concat(site, sessionPaths(version, server))...))
+	server.write("metastore/hive-site.xml", hadoopConf(site...))
 	serve(t, r.java(version, server.dir+"/metastore", metastoreWithLocks(server, version, h.metastorePort)...), "Starting hive metastore")
 	h.await("--metastore", h.metastore, "-e", "SHOW DATABASES")
 

@@ -3,65 +3,103 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
 
-// sales has 6 million rows, of which the condition picks 5%.
-const (
-	sales = `SELECT n AS id, int(hash(n * 7919) % 100000) AS customer, CAST(n * 31 % 100000 / 100 AS DECIMAL(10,2)) AS paid,
-date_add('2020-01-01', int(n / 4000)) AS day, concat('shop ', n % 17) AS shop, md5(string(n)) AS note
-FROM (SELECT a * 2000 + b AS n FROM (SELECT posexplode(split(space(2999), ' ')) AS (a, x)) p LATERAL VIEW posexplode(split(space(1999), ' ')) q AS b, y) numbers`
-	returned = "id * 13 % 20 = 0"
-)
+const tpchTables = "lineitem,orders,customer,nation,region"
 
-var salesQueries = [][2]string{
-	{"group-by", "SELECT shop, count(*), sum(paid) FROM @ GROUP BY shop"},
-	{"one month", "SELECT count(*), max(paid) FROM @ WHERE day >= '2022-03-01' AND day < '2022-04-01'"},
-	{"a text filter", "SELECT count(*) FROM @ WHERE note LIKE '%abc%'"},
-	{"distinct", "SELECT count(DISTINCT customer) FROM @"},
+// returns are 5% of the rows of the two large tables, spread over all their files.
+var returns = []string{"DELETE FROM lineitem WHERE l_partkey % 20 = 0", "DELETE FROM orders WHERE o_custkey % 20 = 0"}
+
+// fillTPCH returns a script that makes a database of the tables at scale 1, given the clauses of each.
+func (u user) fillTPCH(database, clauses string) string {
+	output(u, project(u.T, "bin/venv/bin/tpchgen-cli"), "-s", "1", "--tables", tpchTables, "--output-dir", u.dir+"/tpch")
+	script := strings.NewReplacer("${data}", "file://"+u.dir+"/tpch", "EXTERNAL TABLE ", "TEMPORARY EXTERNAL TABLE text_").
+		Replace(readFile(u, project(u.T, "bench/workload/tables.hql")))
+	return fmt.Sprintf("CREATE DATABASE %s; USE %[1]s; %s", database, script) + eachTable("CREATE TABLE @"+clauses+" AS SELECT * FROM text_@;")
 }
 
-// raceKind times each query in skep on a table, in skep on the same rows in plain files, and in the engine that owns the format.
-func (u user) raceKind(kind, table, plain string, ours, theirs func(script string) []string) {
-	const rounds = 5
-	for _, query := range salesQueries {
-		on := func(name string) string { return strings.Replace(query[1], "@", name, 1) }
-		var times [3][]time.Duration
-		var answers [3]string
-		for range rounds + 1 {
-			for i, args := range [][]string{ours(on(table)), ours(on(plain)), theirs(on(table))} {
-				start := time.Now()
-				answers[i] = sortedLines(u.exits(0, args...))
-				times[i] = append(times[i], time.Since(start))
-			}
-		}
-		if answers[0] != answers[1] || answers[0] != answers[2] {
-			u.Fatalf("%s gives %q", query[1], answers)
-		}
-
-		median := func(i int) float64 { return slices.Sorted(slices.Values(times[i][1:]))[rounds/2].Seconds() * 1000 }
-		fmt.Printf("| %s, %s | %.0f | %.0f | %.2f | %.0f | %.2f |\n", kind, query[0], median(0), median(1), median(0)/median(1), median(2), median(2)/median(0))
+func eachTable(statement string) (script string) {
+	for name := range strings.SplitSeq(tpchTables, ",") {
+		script += strings.ReplaceAll(statement, "@", name)
 	}
+	return script
 }
 
-func (h securedHive) raceTransactions() {
-	h.sql("", "CREATE DATABASE kinds")
-	h.exits(0, h.direct("USE kinds; CREATE TABLE sales"+fullAcid+" AS "+sales+"; DELETE FROM sales WHERE "+returned+
-		"; CREATE TABLE plain STORED AS ORC AS SELECT * FROM sales")...)
-	h.raceKind("ACID", "kinds.sales", "kinds.plain", h.direct, func(query string) []string {
-		return h.args("SET mapreduce.task.io.sort.mb=100; " + query) // two tasks in one JVM fail on these
+// kindRace is the workload in skep on a database, in skep on the same rows in plain files, and in the engine that owns the format.
+type kindRace struct {
+	user
+	kind, database, plain string
+	ours, theirs          func(script string) []string
+	theirRounds           int
+}
+
+func (r kindRace) run() {
+	const rounds = 5
+	ratios, leads, count := 1.0, 1.0, 0.0
+	for line := range strings.Lines(readFile(r, project(r.T, "bench/workload/queries.jsonl"))) {
+		var query struct{ Name, Hive string }
+		check(r, json.Unmarshal([]byte(line), &query))
+		on := func(database string) string { return "USE " + database + "; " + query.Hive }
+
+		ours, answers := r.medians(rounds, r.ours(on(r.database)), r.ours(on(r.plain)))
+		theirs, theirAnswers := r.medians(r.theirRounds, r.theirs(on(r.database)))
+		if answers[0] != answers[1] || !haveSameValues(answers[0], theirAnswers[0]) {
+			r.Errorf("%s gives %q, and in the engine %q", query.Name, answers, theirAnswers)
+		}
+
+		ratio, lead := ours[0]/ours[1], theirs[0]/ours[0]
+		ratios, leads, count = ratios*ratio, leads*lead, count+1
+		fmt.Printf("| %s, %s | %.0f | %.0f | %.2f | %.0f | %.2f |\n", r.kind, query.Name, ours[0], ours[1], ratio, theirs[0], lead)
+	}
+	fmt.Printf("| %s, geometric mean | | | %.2f | | %.2f |\n", r.kind, math.Pow(ratios, 1/count), math.Pow(leads, 1/count))
+}
+
+// medians runs some commands in turn, and returns the milliseconds and the rows of each.
+func (u user) medians(rounds int, commands ...[]string) (medians []float64, answers []string) {
+	times, answers := make([][]float64, len(commands)), make([]string, len(commands))
+	for range rounds {
+		for i, args := range commands {
+			start := time.Now()
+			answers[i] = sortedLines(u.exits(0, args...))
+			times[i] = append(times[i], time.Since(start).Seconds()*1000)
+		}
+	}
+	for _, own := range times {
+		medians = append(medians, slices.Sorted(slices.Values(own))[rounds/2])
+	}
+	return medians, answers
+}
+
+// haveSameValues lets two engines spell a number in their own ways.
+func haveSameValues(ours, theirs string) bool {
+	return slices.EqualFunc(strings.Fields(ours), strings.Fields(theirs), func(a, b string) bool {
+		x, notNumber := strconv.ParseFloat(a, 64)
+		y, _ := strconv.ParseFloat(b, 64)
+		return a == b || (notNumber == nil && x == y)
 	})
 }
 
-func (l lake) raceSpark() {
-	l.inSkep("CREATE TABLE sales STORED BY ICEBERG TBLPROPERTIES (" + mergeOnRead + ") AS " + sales +
-		"; CREATE TABLE plain STORED AS PARQUET TBLPROPERTIES ('parquet.compression'='zstd') AS SELECT * FROM sales")
-	l.raceKind("Iceberg", "sales", "plain", l.direct, l.args)
+func (h securedHive) raceTransactions() {
+	h.exits(0, h.direct(h.fillTPCH("acid", fullAcid)+strings.Join(returns, ";"))...)
+	h.exits(0, h.direct("CREATE DATABASE plain;"+eachTable("CREATE TABLE plain.@ STORED AS ORC AS SELECT * FROM acid.@;"))...)
+	kindRace{h.user, "ACID", "acid", "plain", h.direct, func(query string) []string {
+		return h.args("SET mapreduce.task.io.sort.mb=100; SET hive.auto.convert.join=false; " + query) // two tasks in one JVM fail on these
+	}, 1}.run()
+}
 
-	l.asWritten("DELETE FROM sales WHERE " + returned)
-	l.inSkep("INSERT OVERWRITE TABLE plain SELECT * FROM sales")
-	l.raceKind("Iceberg with deletes", "sales", "plain", l.direct, l.args)
+func (l lake) raceSpark() {
+	const plain = "CREATE TABLE plain.@ STORED AS PARQUET TBLPROPERTIES ('parquet.compression'='zstd') AS SELECT * FROM ice.@;"
+	l.inSkep(l.fillTPCH("ice", " STORED BY ICEBERG TBLPROPERTIES ("+mergeOnRead+")") + "CREATE DATABASE plain;" + eachTable(plain))
+	kindRace{l.user, "Iceberg", "ice", "plain", l.direct, l.args, 3}.run()
+
+	l.asWritten(append([]string{"USE ice"}, returns...)...)
+	l.inSkep(eachTable("DROP TABLE plain.@;" + plain))
+	kindRace{l.user, "Iceberg with deletes", "ice", "plain", l.direct, l.args, 3}.run()
 }

@@ -8,12 +8,12 @@ import (
 	"github.com/skep/skep/schema"
 )
 
-// filteredCursor leaves out the rows that its files' filters hide. Its batches end with the offsets, and lack the marks.
+// filteredCursor leaves out the rows that its files' filters hide. Its batches lack the marks.
 type filteredCursor struct {
 	datasource.Cursor
 	group *fileGroup
-	data  int   // how many columns were asked for
 	marks []int // the places of the marks and the offsets
+	given []int // those of the columns that were asked for
 
 	file   int
 	keep   Keeper // of that file; nil before the first
@@ -24,11 +24,13 @@ type filteredCursor struct {
 
 // filter takes a cursor of the adapted request.
 func (g *fileGroup) filter(cursor datasource.Cursor, request datasource.ScanRequest) datasource.Cursor {
-	c, read := &filteredCursor{Cursor: cursor, group: g, data: len(request.Projection)}, g.adapt(request).Projection
+	c, read := &filteredCursor{Cursor: cursor, group: g, given: vec.Positions(len(request.Projection))}, g.adapt(request).Projection
 	for _, mark := range g.format.Marks {
 		c.marks = append(c.marks, slices.Index(read, mark))
 	}
-	c.marks = append(c.marks, len(read))
+	if c.marks = append(c.marks, len(read)); request.WithOffsets {
+		c.given = append(c.given, len(read))
+	}
 	return c
 }
 
@@ -45,7 +47,6 @@ func (c *filteredCursor) Next() (*schema.Batch, error) {
 			}
 		}
 
-		data, offsets := c.data, len(batch.Vectors)-1
 		if c.kept, err = c.keep(c.kept[:0], vec.Pick(batch.Vectors, c.marks)); err != nil {
 			return nil, err
 		}
@@ -53,8 +54,7 @@ func (c *filteredCursor) Next() (*schema.Batch, error) {
 			continue
 		}
 
-		c.read.Columns = append(append(c.read.Columns[:0], batch.Columns[:data]...), batch.Columns[offsets])
-		c.read.Vectors = append(append(c.read.Vectors[:0], batch.Vectors[:data]...), batch.Vectors[offsets])
+		c.read.Columns, c.read.Vectors = vec.Pick(batch.Columns, c.given), vec.Pick(batch.Vectors, c.given)
 		if c.read.Len = batch.Len; len(c.kept) == batch.Len {
 			return &c.read, nil
 		}

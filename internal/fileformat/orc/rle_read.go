@@ -95,6 +95,9 @@ func (s signedness) appendRun1(in *input, dst []int64) []int64 {
 }
 
 func fillSteps(values []int64, first, step int64) {
+	for ; len(values) >= 4; values, first = values[4:], first+4*step {
+		values[0], values[1], values[2], values[3] = first, first+step, first+2*step, first+3*step
+	}
 	for i := range values {
 		values[i] = first
 		first += step

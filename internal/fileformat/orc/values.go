@@ -79,10 +79,8 @@ func readBooleans(isFalse *runReader[bool]) readFunc {
 
 // appendWithin appends integers if all are in a range, and reports whether they were.
 func appendWithin(dst *schema.Vector, ints []int64, low, high int64) bool {
-	for _, n := range ints {
-		if uint64(n-low) > uint64(high-low) {
-			return false
-		}
+	if span := uint64(high - low); span < math.MaxUint64 && slices.ContainsFunc(ints, func(n int64) bool { return uint64(n-low) > span }) {
+		return false
 	}
 	dst.Ints = append(dst.Ints, ints...)
 	clear(vec.Extend(&dst.Nulls, len(ints)))

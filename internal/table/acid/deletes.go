@@ -1,7 +1,9 @@
 package acid
 
 import (
+	"bytes"
 	"fmt"
+	"slices"
 	"sync"
 	"weak"
 
@@ -10,6 +12,7 @@ import (
 	"github.com/skep/skep/internal/diag/quote"
 	"github.com/skep/skep/internal/fileformat/datasource"
 	"github.com/skep/skep/internal/table"
+	"github.com/skep/skep/internal/value/vec"
 	"github.com/skep/skep/schema"
 )
 
@@ -57,6 +60,21 @@ func (c *pageCursor) find(id rowID, adds bool) (word *uint64, bit uint64) {
 		c.turnTo(key, adds)
 	}
 	return &c.page[uint64(id.row)%pageRows/64], 1 << (uint64(id.row) % 64)
+}
+
+// appendAbsent appends the numbers, from 0, of those of some consecutive rows that the set lacks.
+func (c *pageCursor) appendAbsent(kept []int32, first rowID, rows int) []int32 {
+	count := uint64(len(kept))
+	kept = slices.Grow(kept, rows)[:len(kept)+rows]
+	for row, id := 0, first; row < rows; id.row = first.row + int64(row) {
+		word, _ := c.find(id, false)
+		from := int(uint64(id.row) % 64)
+		for bits, end := *word>>from, min(rows, row+64-from); row < end; row++ {
+			kept[count] = int32(row) // with no branch on a bit, which cannot be foreseen
+			count, bits = count+1-bits&1, bits>>1
+		}
+	}
+	return kept[:count]
 }
 
 func (c *pageCursor) turnTo(key rowID, adds bool) {
@@ -164,6 +182,10 @@ func filterOf(f file, writes catalog.Committed, deleted func() (*idSet, error)) 
 func eventKeeper(f file, deleted *pageCursor, committed validity) table.Keeper {
 	return func(kept []int32, events []*schema.Vector) ([]int32, error) {
 		operations := events[tabledef.EventOperation].Ints
+		if isOneInsert(events) && committed.has(events[tabledef.EventWrite].Ints[0]) {
+			return deleted.appendAbsent(kept, idAt(events, 0), len(operations)), nil
+		}
+
 		for row, write := range events[tabledef.EventWrite].Ints {
 			if operations[row] != tabledef.InsertEvent {
 				return nil, fmt.Errorf("%s has changes in the layout of Hive 2, which skep does not read; "+
@@ -175,6 +197,24 @@ func eventKeeper(f file, deleted *pageCursor, committed validity) table.Keeper {
 		}
 		return kept, nil
 	}
+}
+
+// isOneInsert reports whether some events are the consecutive rows of one write, as they mostly are.
+func isOneInsert(events []*schema.Vector) bool {
+	rows, steps := events[tabledef.EventRow].Ints, int64(0)
+	if len(rows) == 0 || events[tabledef.EventOperation].Ints[0] != tabledef.InsertEvent {
+		return false
+	}
+	for _, column := range []int{tabledef.EventOperation, tabledef.EventOrigin, tabledef.EventBucket, tabledef.EventWrite} {
+		if values := events[column].Ints; !bytes.Equal(vec.Memory(values[1:]), vec.Memory(values[:len(values)-1])) {
+			return false
+		}
+	}
+
+	for i, row := range rows {
+		steps |= row - rows[0] - int64(i)
+	}
+	return steps == 0
 }
 
 func plainKeeper(first rowID, deleted *pageCursor) table.Keeper {

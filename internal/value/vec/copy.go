@@ -75,6 +75,8 @@ func AppendSelected(dst, src *schema.Vector, rows []int32) {
 			AppendFrom(dst, src, int(row))
 		}
 		return
+	case HoldsBytes(kind) && haveFewGaps(rows):
+		gatherRuns(dst, src, rows)
 	case HoldsBytes(kind):
 		gatherBytes(dst, src, rows)
 	case IsFloat(kind):
@@ -97,6 +99,30 @@ func AppendSelectedRows(dst, src *schema.Batch, rows []int32) {
 		AppendSelected(v, src.Vectors[i], rows)
 	}
 	dst.Len += len(rows)
+}
+
+// haveFewGaps guesses whether some rows are long runs of neighbours, as deletes leave.
+func haveFewGaps(rows []int32) bool {
+	if len(rows) == 0 {
+		return false
+	}
+	gaps := int(rows[len(rows)-1]-rows[0]) - (len(rows) - 1)
+	return gaps >= 0 && gaps < len(rows)/8
+}
+
+// gatherRuns is gatherBytes with one copy for each run of neighbours.
+func gatherRuns(dst, src *schema.Vector, rows []int32) {
+	ends, offsets, data := Extend(&dst.Offsets, len(rows)), src.Offsets, dst.Data
+	for i := 0; i < len(rows); {
+		row := rows[i]
+		start := offsets[row]
+		for shift := len(data) - start; i < len(rows) && rows[i] == row; i++ {
+			row++
+			ends[i] = offsets[row] + shift
+		}
+		data = append(data, src.Data[start:offsets[row]]...)
+	}
+	dst.Data = data
 }
 
 func gatherBytes(dst, src *schema.Vector, rows []int32) {

@@ -87,11 +87,16 @@ func (h securedHive) changeInTurns() {
 		},
 	}
 
+	appends := "iIo:i"
+	if h.name == "hive3" {
+		appends = "iIoi" // 3.1.3 compacts no insert-only table, not even its own: its worker runs a query in a session that it never starts
+	}
+
 	// Hive makes the changes in capitals. A dot is a minor compaction, and a colon a major one.
 	for _, trial := range []struct{ name, clauses, steps string }{
 		{"plain", fullAcid, "iIuDm.Ud:mOuoD"},
 		{"bucketed", " CLUSTERED BY (id) INTO 3 BUCKETS" + fullAcid, "IiUdM.u:d"},
-		{"appended", " STORED AS PARQUET" + insertOnly, "iIo:i"},
+		{"appended", " STORED AS PARQUET" + insertOnly, appends},
 	} {
 		model := func(script string) string { return sortedLines(h.exits(0, "--warehouse", "model", "-e", script)) }
 		model("CREATE DATABASE IF NOT EXISTS tx; CREATE TABLE tx." + trial.name + columns)
@@ -153,6 +158,7 @@ ALTER TABLE made ADD COLUMNS (s STRING); ALTER TABLE made ADD PARTITION (k=3); I
 FROM made INSERT INTO texts SELECT 'c' INSERT INTO made PARTITION (k=5) SELECT n, s`)...)
 	h.sql("", "DELETE FROM tx.made WHERE k = 5 AND n = 1")
 	h.bothGive("1\tNULL\t2\n4\tb\t3\n4\tb\t5\n", "SELECT * FROM tx.made")
+	h.want("NULL\n", h.direct("SET skep.strict=true; SELECT s FROM tx.made WHERE k = 2")...)
 	h.bothGive("a\nc\nc\n", "SELECT * FROM tx.texts")
 
 	h.exits(0, h.direct("USE tx; ALTER TABLE made DROP PARTITION (k=2); TRUNCATE TABLE made PARTITION (k=3); ALTER TABLE made RENAME TO renamed")...)

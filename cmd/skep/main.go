@@ -8,12 +8,12 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime"
 	"strings"
 	"sync/atomic"
 	"syscall"
 
 	"github.com/skep/skep"
+	_ "github.com/skep/skep/cmd/skep/heap"
 	_ "github.com/skep/skep/cmd/skep/slim"
 	"github.com/skep/skep/console"
 )
@@ -34,14 +34,10 @@ func main() {
 	// A closed pipe must make Write return an error, and not kill the process halfway through a script.
 	// To ignore the signal would do that too, but the programs that a script starts would inherit it.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	// This is never touched, and so takes no memory. It keeps Go from collecting a small heap hundreds of times a second.
-	heapFloor := make([]byte, 32<<20)
 	skep.RenameOptions(flagNames)
 	command := newCommand()
 	command.SetArgs(withTwoDashes(os.Args[1:]))
-	status := report(os.Stderr, command.ExecuteContext(untilSignalled()))
-	runtime.KeepAlive(heapFloor)
-	os.Exit(status)
+	os.Exit(report(os.Stderr, command.ExecuteContext(untilSignalled())))
 }
 
 // onInterrupt, if set, is called on Ctrl-C instead of cancelling the whole command.

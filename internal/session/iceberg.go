@@ -96,8 +96,10 @@ func checkIcebergClauses(tree *hiveql.CreateTable, txn catalog.Txn) error {
 	switch {
 	case !tree.IsIceberg:
 		return errors.New("PARTITIONED BY SPEC needs STORED BY ICEBERG")
+	case tree.Temporary:
+		return errors.New("an Iceberg table cannot be temporary; leave out TEMPORARY, or STORED BY ICEBERG")
 	case !txn.Traits().Shared:
-		return catalog.Unsupported(fmt.Errorf("an Iceberg table needs a metastore, and cannot be temporary; give %s", option.Metastores))
+		return catalog.Unsupported(fmt.Errorf("an Iceberg table needs a metastore; give %s", option.Metastores))
 	case tree.Like != nil || tree.Bucketing != nil || tree.Skewed || clause.Serde+clause.InputFormat != "" || clause.SerdeProperties != nil ||
 		tree.Kind != "" || tree.Properties[tabledef.MetadataLocation]+tree.Properties["iceberg.catalog"]+tree.Properties[tabledef.Transactional] != "" ||
 		slices.ContainsFunc(constraints, func(c tabledef.Constraint) bool { return c.Kind != tabledef.NotNull }):

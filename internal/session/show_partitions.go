@@ -19,7 +19,7 @@ type partitionList interface {
 
 // showPartitions runs SHOW PARTITIONS and SHOW LOADS.
 func showPartitions(st *statement, tree *hiveql.Show) error {
-	e, err := st.findStored(tree.TableName, toRead)
+	e, err := st.findEntry(tree.TableName, toRead)
 	if err != nil || (e.kind() != nil && e.isRehearsed()) {
 		return err
 	}
@@ -36,7 +36,9 @@ func showPartitions(st *statement, tree *hiveql.Show) error {
 		}
 		list = selfListed{own, static}
 	}
-	if tree.What == "loads" {
+	if tree.What == "loads" && e.View != nil {
+		return hiveql.Errorf(tree.Pos, "%s is a view, so nothing is loaded into it", e.FullName())
+	} else if tree.What == "loads" {
 		return showLoads(st, list)
 	}
 

@@ -2,6 +2,7 @@ package sniff
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -107,8 +108,12 @@ func (g *Guess) guessCharset(head []byte, whole bool) *charset.Charset {
 }
 
 func detectCharset(text []byte) *charset.Charset {
-	if found, err := chardet.NewTextDetector().DetectBest(text); err == nil {
-		if known, err := charset.Lookup(found.Charset); err == nil {
+	// The detector's own choice between two that tie depends on which of its goroutines ends first.
+	if found, err := chardet.NewTextDetector().DetectAll(text); err == nil {
+		best := slices.MinFunc(found, func(a, b chardet.Result) int {
+			return cmp.Or(b.Confidence-a.Confidence, cmp.Compare(a.Charset, b.Charset))
+		})
+		if known, err := charset.Lookup(best.Charset); err == nil {
 			return known
 		}
 	}

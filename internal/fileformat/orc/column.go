@@ -95,7 +95,8 @@ func (g *groupScan) member(parent *node, declared schema.Column, position int) (
 		return g.newColumn(field, declared.Type)
 	}
 	var missing *datasource.Problem
-	if !g.format.missingIsNull {
+	wasAdded := g.format.hasEvents && position >= len(parent.children) // Hive only adds a transactional table's columns at the end
+	if !g.format.missingIsNull && !wasAdded {
 		missing = evolve.Missing(declared.Name, parent.names)
 	}
 	return &column{values: values{read: func(dst *schema.Vector, n int) []datasource.Problem { return evolve.AppendMissing(dst, n, missing) }}}, nil

@@ -25,7 +25,8 @@ func (t *Table) WithStaticKeys(names []string) (*Table, error) {
 		if source = strings.ToLower(source); isIdentity {
 			keys = append(keys, source)
 		}
-		hasOthers = hasOthers || (namesPlace(key) && !(isIdentity && slices.Contains(names, source)))
+		isStatic := isIdentity && slices.Contains(names, source)
+		hasOthers = hasOthers || (namesPlace(key) && !isStatic)
 	}
 	for _, name := range names {
 		if !slices.Contains(keys, name) {

@@ -229,6 +229,8 @@ func (h securedHive) changeAtOnce() {
 	h.awaitFile("updating")
 	ours := h.begin(h.direct("UPDATE tx.shared SET n = n + 10 WHERE s = 'old'")...)
 	ours.says("waiting for lock")
+	// It loses its lease meanwhile, as to a TRUNCATE.
+	h.exits(0, "-e", "dfs -rm -r -skipTrash "+h.warehouse+"*/tx.db/shared/.skep-lease")
 	h.write("updated", "")
 	hives.finish()
 	ours.finish()

@@ -217,6 +217,11 @@ INSERT OVERWRITE TABLE keyed PARTITION (day='2024-01-03', k='c') SELECT 0 WHERE 
 	l.bothGive("4\ta/b\n5\tNULL\n7\ta/b\n", "SELECT n, k FROM keyed")
 	l.bothGive("7\n", "SELECT n FROM keyed WHERE day = '2024-01-02' AND k = 'a/b'")
 
+	// Two overwrites of one statement are one snapshot, and both keep their rows.
+	l.inSkep(`FROM (SELECT 8 AS n) one INSERT OVERWRITE TABLE keyed PARTITION (day='2024-01-02') SELECT n, 'a/b'
+INSERT OVERWRITE TABLE keyed PARTITION (k='a/b') SELECT '2024-01-02', n + 1`)
+	l.bothGive("8\n9\n", "SELECT n FROM keyed WHERE day = '2024-01-02'")
+
 	l.fails(1, "not a partition column", l.direct("INSERT INTO keyed PARTITION (n=1) VALUES ('2024-01-02', 'a')")...)
 	l.fails(1, "not the last column", l.direct("INSERT INTO keyed PARTITION (day) VALUES (1, 'a', '2024-01-02')")...)
 	l.write("lint.hql", "INSERT INTO keyed PARTITION (day='2024-01-02') VALUES (1, 'a'); SHOW PARTITIONS keyed")

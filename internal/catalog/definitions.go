@@ -63,11 +63,12 @@ func (t *Table) WithStaticKeys(names []string) *Table {
 	}
 
 	keyed := *t
-	keyed.Columns = slices.Clone(t.Columns)
-	for _, name := range names {
-		if i := slices.IndexFunc(keyed.Columns, func(column Column) bool { return column.Name == name }); i >= 0 {
-			keyed.PartitionKeys = append(slices.Clip(keyed.PartitionKeys), keyed.Columns[i])
-			keyed.Columns = slices.Delete(keyed.Columns, i, i+1)
+	keyed.Columns, keyed.PartitionKeys = nil, nil
+	for _, column := range t.Columns {
+		if slices.Contains(names, column.Name) {
+			keyed.PartitionKeys = append(keyed.PartitionKeys, column)
+		} else {
+			keyed.Columns = append(keyed.Columns, column)
 		}
 	}
 	keyed.Constraints = slices.DeleteFunc(slices.Clone(t.Constraints), func(c tabledef.Constraint) bool { return slices.Contains(names, c.Columns[0]) })

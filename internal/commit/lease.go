@@ -26,6 +26,9 @@ const (
 	leaseBeat, leaseTerm = 5 * time.Second, 30 * time.Second
 )
 
+// ErrLeaseLost matches the error of a process whose ticket is gone.
+var ErrLeaseLost = errors.New("this run has lost its lease")
+
 // lease lets one process at a time change a directory, from whichever machine.
 //
 // A process that wants it puts an empty file, its ticket, in a hidden directory, and holds the lease if it then sees no
@@ -237,8 +240,8 @@ func (l *lease) explain(failure error) error {
 	case has(l.ticket(l.beats)):
 		return failure
 	}
-	l.lost = fmt.Errorf("this run has lost its lease on %s, as after a pause of %v; run it again",
-		quote.Visible(storage.Dir(l.dir)), leaseTerm)
+	l.lost = fmt.Errorf("%w on %s, as after a pause of %v; run it again",
+		ErrLeaseLost, quote.Visible(storage.Dir(l.dir)), leaseTerm)
 	return l.lost
 }
 

@@ -320,6 +320,9 @@ func (t *Tree) Begin(ctx context.Context) *Change {
 	return change
 }
 
+// Renew renews the lease now. The tree must be open to write.
+func (t *Tree) Renew() error { return t.lease.renewAfter(0) }
+
 // Close releases the tree. Unless a change was committed, it removes the directories that OpenTree made.
 func (t *Tree) Close() {
 	t.releaseLease()

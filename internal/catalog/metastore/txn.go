@@ -58,15 +58,20 @@ type txn struct {
 // which it would only have to abort.
 func (c *Client) Begin(ctx context.Context, intent catalog.Intent) (catalog.Txn, error) {
 	c.ctx = ctx
-	t := &txn{
-		Client: c, ctx: ctx, intent: intent, locks: &lockSet{client: c},
-		known: map[catalog.Name]*known{}, rowsOnly: map[catalog.Name]bool{}, settled: map[catalog.MetadataCommit]bool{},
-		dirs: dirs{removed: map[string]storage.Disposal{}},
+	for {
+		t := &txn{
+			Client: c, ctx: ctx, intent: intent, locks: &lockSet{client: c},
+			known: map[catalog.Name]*known{}, rowsOnly: map[catalog.Name]bool{}, settled: map[catalog.MetadataCommit]bool{},
+			dirs: dirs{removed: map[string]storage.Disposal{}},
+		}
+		err := t.takeIntent()
+		if err == nil {
+			return t, nil
+		}
+		if closed := t.Close(); closed != nil || !errors.Is(err, commit.ErrLeaseLost) {
+			return nil, errors.Join(err, closed)
+		}
 	}
-	if err := t.takeIntent(); err != nil {
-		return nil, errors.Join(err, t.Close())
-	}
-	return t, nil
 }
 
 func (t *txn) takeIntent() error {
@@ -80,13 +85,17 @@ func (t *txn) takeIntent() error {
 	if err := t.takeLeases(isTransactional); err != nil {
 		return err
 	}
-	if t.intent.Locks != nil {
+	if t.intent.Locks != nil || t.intent.Rows != nil {
 		ids, err := t.takeLocks()
 		if err != nil {
 			return err
 		}
 		for _, rows := range t.intent.Rows {
-			t.writeOf(rows.Table).acid = &acidWrite{RowWrite: rows, txn: t.locks.txn, id: ids[nameOf(rows.Table)]}
+			w := t.writeOf(rows.Table)
+			w.acid = &acidWrite{RowWrite: rows, txn: t.locks.txn, id: ids[w.name]}
+			if err = w.tree.Renew(); err != nil { // a TRUNCATE that held the lock may have deleted the lease with the directory
+				return err
+			}
 		}
 	}
 	return t.takeLeases(func(table *catalog.Table) bool { return !isTransactional(table) })

@@ -13,7 +13,7 @@ import (
 	"github.com/skep/skep/internal/value/vec"
 )
 
-// delivery is the new files of one source of a load, or all those of any other write.
+// delivery is the new files of one source of a load, or of one INSERT of a statement.
 type delivery struct {
 	ledger.Source
 	stem     string
@@ -84,8 +84,10 @@ type judgement struct {
 func (p *proposal) judge(t *Table) (_ *change, err error) {
 	j := judgement{proposal: p, change: &change{doomed: map[string]entry{}}}
 	if p.load == nil {
-		for _, portion := range p.deliveries[0].sorted() {
-			j.add(portion)
+		for _, d := range p.deliveries {
+			for _, portion := range d.sorted() {
+				j.add(portion)
+			}
 		}
 		if !p.overwrites && ledger.In(t.metadata.Properties) == "" {
 			return j.change, nil // so it reads no manifest

@@ -51,7 +51,9 @@ type writer struct {
 	numbers    map[string]int64 // of the partitions, by their keys' bytes
 	sorted     sorter.Spilling  // the columns, and then the partition's number
 	current    *dataFile        // may be nil
-	isFinished bool
+	// hasOnePartition is set if every key is static, so that nothing need be sorted.
+	hasOnePartition bool
+	isFinished      bool
 }
 
 type partition struct {
@@ -85,6 +87,9 @@ func (t *Table) BeginWrite(spec table.WriteSpec) (_ table.Writer, err error) {
 
 	w := &writer{commit: t.newCommit(), fields: t.schema.Fields(), numbers: map[string]int64{}}
 	w.proposal = &proposal{overwrites: spec.Operation == table.Overwrite, load: spec.Load}
+	if earlier, continues := spec.Continues.(*writer); continues {
+		w.commit = earlier.commit
+	}
 	if w.constants, w.proposal.static, err = t.staticValues(spec.Static); err != nil {
 		return nil, t.wrap(err)
 	}
@@ -98,9 +103,7 @@ func (t *Table) BeginWrite(spec table.WriteSpec) (_ table.Writer, err error) {
 
 	columns := append(slices.Clip(w.format.Columns), schema.Column{Type: schema.Type{Kind: schema.BigInt}})
 	w.sorted = sorter.Spilling{Columns: columns, Keys: []sorter.Key{{Column: len(w.fields)}}, MaxBytes: maxHeldBytes}
-	if w.keys == nil {
-		w.partitions = []partition{{}}
-	}
+	w.hasOnePartition = !slices.ContainsFunc(w.keys, func(position int) bool { return w.constants[position] == nil })
 	return w, nil
 }
 
@@ -162,11 +165,10 @@ func (w *writer) Write(batch *schema.Batch) (err error) {
 		}
 		stored.Vectors = append(stored.Vectors, values)
 	}
-	if w.keys == nil {
-		return w.wrap(w.write(0, stored))
-	}
-
 	numbers, columns := schema.NewVector(schema.Type{Kind: schema.BigInt}), vec.Pick(stored.Vectors, w.keys)
+	if w.hasOnePartition {
+		return w.wrap(w.write(w.partitionOf(columns, 0), stored))
+	}
 	for row := range batch.Len {
 		if row > 0 && !slices.ContainsFunc(columns, func(v *schema.Vector) bool { return len(v.Floats) > 0 || !vec.Same(v, row, v, row-1) }) {
 			vec.AppendInt(numbers, numbers.Ints[row-1])
@@ -308,7 +310,8 @@ func (w *writer) Finish() (_ table.Pending, err error) {
 		w.env.Notice(notice)
 	}
 	w.written.keepOnly(w.planned.added)
-	if w.isFinished = true; !w.planned.isEmpty() || w.metadata.path == "" {
+	if w.isFinished = true; !w.isApplied && (!w.planned.isEmpty() || w.metadata.path == "") {
+		w.isApplied = true
 		w.txn.Apply(catalog.PutMetadata{Table: w.definition, Commit: w.commit})
 	}
 	return w.planned.Pending, nil

@@ -22,7 +22,7 @@ func (u user) fillTPCH(database, clauses string) string {
 	output(u, project(u.T, "bin/venv/bin/tpchgen-cli"), "-s", "1", "--tables", tpchTables, "--output-dir", u.dir+"/tpch")
 	script := strings.NewReplacer("${data}", "file://"+u.dir+"/tpch", "EXTERNAL TABLE ", "TEMPORARY EXTERNAL TABLE text_").
 		Replace(readFile(u, project(u.T, "bench/workload/tables.hql")))
-	return fmt.Sprintf("CREATE DATABASE %s; USE %[1]s; %s", database, script) + eachTable("CREATE TABLE @"+clauses+" AS SELECT * FROM text_@;")
+	return fmt.Sprintf("CREATE DATABASE IF NOT EXISTS %s; USE %[1]s; %s", database, script) + eachTable("CREATE TABLE @"+clauses+" AS SELECT * FROM text_@;")
 }
 
 func eachTable(statement string) (script string) {
@@ -87,8 +87,9 @@ func haveSameValues(ours, theirs string) bool {
 }
 
 func (h securedHive) raceTransactions() {
+	h.sql("", "CREATE DATABASE acid; CREATE DATABASE plain")
 	h.exits(0, h.direct(h.fillTPCH("acid", fullAcid)+strings.Join(returns, ";"))...)
-	h.exits(0, h.direct("CREATE DATABASE plain;"+eachTable("CREATE TABLE plain.@ STORED AS ORC AS SELECT * FROM acid.@;"))...)
+	h.exits(0, h.direct(eachTable("CREATE TABLE plain.@ STORED AS ORC AS SELECT * FROM acid.@;"))...)
 	kindRace{h.user, "ACID", "acid", "plain", h.direct, func(query string) []string {
 		return h.args("SET mapreduce.task.io.sort.mb=100; SET hive.auto.convert.join=false; " + query) // two tasks in one JVM fail on these
 	}, 1}.run()

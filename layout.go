@@ -27,4 +27,8 @@ type Layout struct {
 	Types map[string]string
 	// Accept has the topics on which the guess is to be kept despite a doubt, such as "header". The doubt names its own.
 	Accept []string
+	// Records is the path of the rows in a document: $.data in JSON, and /orders/order, or just order, in XML.
+	Records string
+	// Sheet is the name of a workbook's sheet, or its number from 1.
+	Sheet string
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/skep/skep/internal/fileformat/render"
 	"github.com/skep/skep/internal/session"
+	"github.com/skep/skep/internal/value/spelling"
 	"github.com/skep/skep/internal/value/vec"
 	"github.com/skep/skep/schema"
 )
@@ -21,8 +22,9 @@ type Result struct {
 	// Labels are what Hive's header shows for the columns: "t.id" where Columns has "id".
 	Labels []string
 
-	inner *session.Result
-	err   error
+	inner   *session.Result
+	spelled []schema.Column // may be nil
+	err     error
 }
 
 // Batches runs the query, and yields its rows as they come. It can be used once. A batch is valid until the next one.
@@ -55,10 +57,18 @@ func (r *Result) ParseTimes() {
 	}
 }
 
-// ArrowSchema calls ParseTimes, and returns the columns as Arrow's fields. A TIMESTAMP has microseconds and no zone.
+// SpelledColumns returns Columns with the names that files with no DDL give them, such as "userId" or "Price (€)".
+func (r *Result) SpelledColumns() []schema.Column {
+	if r.spelled == nil {
+		return r.Columns
+	}
+	return spelling.Fit(r.spelled, r.Columns, func(name string) string { return name })
+}
+
+// ArrowSchema calls ParseTimes, and returns SpelledColumns as Arrow's fields. A TIMESTAMP has microseconds and no zone.
 func (r *Result) ArrowSchema() *arrow.Schema {
 	r.ParseTimes()
-	return render.ArrowSchema(r.Columns)
+	return render.ArrowSchema(r.SpelledColumns())
 }
 
 // ArrowBatches is like Batches, and can be used in its place. Each batch has memory of its own, which the garbage

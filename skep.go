@@ -28,7 +28,7 @@ import (
 // It runs one statement at a time. To run several at once, open another session, in this process or another.
 type Session struct {
 	session *session.Session
-	inputs  []*feed.Input
+	tables  feed.Tables
 	file    string             // of the script that is running
 	report  *feed.ScriptReport // may be nil
 }
@@ -106,6 +106,7 @@ type Input struct {
 	// columns. If there are none, the table's LOCATION is read.
 	Paths []string
 	// DDL names a file with a CREATE TABLE. Without it the table is named t, and its layout is guessed as by [Sniff].
+	// [OpenFiles] then makes each path a table too, named after it.
 	DDL string
 	// Layout helps that guess.
 	Layout Layout
@@ -123,7 +124,7 @@ func OpenFiles(ctx context.Context, inputs []Input, options Options) (*Session, 
 	}
 
 	for _, input := range inputs {
-		err := s.attach(ctx, input)
+		err := s.tables.Attach(ctx, s.session, input.DDL, input.Paths, sniff.Hints(input.Layout))
 		if len(inputs) > 1 && input.DDL != "" && errors.Is(err, feed.ErrNoFiles) {
 			err = feed.Usagef("%s has no LOCATION, which each of several DDLs needs", quote.Visible(input.DDL))
 		}
@@ -134,21 +135,9 @@ func OpenFiles(ctx context.Context, inputs []Input, options Options) (*Session, 
 	return s, nil
 }
 
-func (s *Session) attach(ctx context.Context, input Input) error {
-	in, err := feed.Open(ctx, s.session, input.DDL, input.Paths, sniff.Hints(input.Layout))
-	if err != nil {
-		return err
-	}
-	s.inputs = append(s.inputs, in)
-	return in.Attach()
-}
-
 // Close ends the session, and removes its temporary tables.
 func (s *Session) Close() error {
-	for _, in := range s.inputs {
-		in.Close()
-	}
-	s.inputs = nil
+	s.tables.Close()
 	return cmp.Or(s.noted(s.session.Close()), s.finishReport())
 }
 
@@ -179,7 +168,7 @@ func (s *Session) Run(ctx context.Context, script string, each func(*Result) err
 		if each == nil {
 			return inner.Stream(func(*schema.Batch) error { return nil })
 		}
-		result := &Result{Columns: inner.Columns, Labels: inner.Labels, inner: inner}
+		result := &Result{Columns: inner.Columns, Labels: inner.Labels, inner: inner, spelled: inner.Spelled}
 		defer func() { result.inner = nil }()
 		if err := each(result); err != nil {
 			return err

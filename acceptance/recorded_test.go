@@ -19,7 +19,7 @@ type recording struct {
 
 var recordedScripts = []string{
 	"operators", "maths", "strings", "patterns", "dates", "collections", "aggregates", "queries", "rare",
-	"statements", "merge", "hive4", "edges",
+	"statements", "merge", "hive4", "edges", "unions",
 }
 
 func recordings(t *testing.T, script string) []recording { return recordingsOf(t, "2", script) }
@@ -118,6 +118,9 @@ func TestEveryFunctionIsRecorded(t *testing.T) {
 	}
 	named := 0
 	for _, name := range function.Names() {
+		if name == "median" { // no Hive has it
+			continue
+		}
 		pattern := regexp.QuoteMeta(name)
 		if name == "index" {
 			pattern = regexp.QuoteMeta("[")

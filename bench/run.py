@@ -35,6 +35,7 @@ from contenders import (
     with_spark,
     without_answer,
 )
+from documents import Documents
 from jobs import Jobs
 from loads import Loads
 from other_formats import OtherFormats
@@ -197,7 +198,7 @@ def main() -> None:
     binary, folder = arguments.skep.resolve(), arguments.folder.resolve()
     b, workload = Benchmark(Skep(binary, folder), arguments.rounds), Workload(binary, folder)
     others, loads = OtherFormats(b.skep, b.slow_rounds), Loads(b.skep, b.rounds)
-    jobs = Jobs(binary, folder, b.slow_rounds)
+    jobs, documents = Jobs(binary, folder, b.slow_rounds), Documents(b.skep, b.slow_rounds)
     timed: dict[str, Callable[[], Iterator[Result]]] = {
         "jobs": lambda: jobs.of("jobs.jsonl", "Ten jobs with no DDL", 1.5),
         "more_jobs": lambda: jobs.of("more-jobs.jsonl", "Twelve more jobs with no DDL", 1),
@@ -206,6 +207,7 @@ def main() -> None:
         "parquet": lambda: workload.on_parquet(b.slow_rounds),
         "load": lambda: workload.load(b.slow_rounds),
         "ledger": loads.cost,
+        "documents": documents.to_parquet,
     } | {part.__name__: part for part in (b.queries, b.to_parquet, b.to_text, b.check, b.text_formats, b.quoted, b.regexes, b.start_up)}
     timed |= {"to_orc": others.to_orc, "orc": lambda: others.orc_workload(workload), "json": others.json_lines}
     tables: dict[str, Callable[[], Iterator[str]]] = {
@@ -213,6 +215,7 @@ def main() -> None:
         "scale": b.scale,
         "ledger_growth": loads.growth,
         "memory": others.memory,
+        "document_growth": documents.growth,
         "joins": lambda: Workload(binary, folder, scale=10).joins_in_little_memory(),
     }
     wanted = arguments.parts or [*timed, *tables]

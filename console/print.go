@@ -18,7 +18,7 @@ import (
 
 // Printer prints results. The zero value prints as Hive's command line does: with tabs, and no names.
 type Printer struct {
-	// Format is hive, table, csv, jsonl or arrow, which is an IPC stream. Empty means hive.
+	// Format is hive, table, csv, tsv, jsonl, json or arrow, which is an IPC stream. Empty means hive.
 	Format string
 	// Terminal shows control characters as escapes, and refuses a binary format. A table always has those escapes.
 	Terminal bool
@@ -78,7 +78,7 @@ func (p Printer) Print(w io.Writer, result *skep.Result) (rows int64, err error)
 		result.ParseTimes()
 	}
 
-	lines := inner.Start(result.Columns, result.Labels)
+	lines := inner.Start(result.SpelledColumns(), result.Labels)
 	for batch := range result.Batches() {
 		rows += int64(batch.Len)
 		if err := lines.Write(batch); err != nil {

@@ -60,6 +60,13 @@ func (v *Vector) appendCollection(dst []byte, row int) []byte {
 
 func (v *Vector) appendStruct(dst []byte, row int) []byte {
 	dst = append(dst, '{')
+	if branches := v.Type.Branches(); branches != nil {
+		tag := v.Children[len(branches)].Ints[row]
+		if uint64(tag) < uint64(len(branches)) {
+			return append(v.Children[tag].appendNested(append(scalar.AppendInt(dst, tag), ':'), row), '}')
+		}
+	}
+
 	for i, child := range v.Children {
 		if i > 0 {
 			dst = append(dst, ',')

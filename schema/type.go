@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/skep/skep/internal/value/scalar"
 )
 
 // Kind is a type without its parameters.
@@ -71,6 +73,16 @@ func MapOf(key, value Type) Type {
 // StructOf returns the type STRUCT<members>.
 func StructOf(members ...Column) Type { return Type{Kind: Struct, Children: members} }
 
+// Branches returns the types of a UNIONTYPE, and nil for any other type. A union is a struct with a member for each, named
+// tag_0 and so on, and then a TINYINT that says which has the value.
+func (t Type) Branches() []Column {
+	last := len(t.Children) - 1
+	if last < 1 || t.Children[last].Name != scalar.UnionTag || t.Children[last].Type.Kind != TinyInt || t.Children[0].Name != "tag_0" {
+		return nil
+	}
+	return t.Children[:last:last]
+}
+
 // Equal reports whether t and u are the same type.
 func (t Type) Equal(u Type) bool {
 	return t.Kind == u.Kind && t.Precision == u.Precision && t.Scale == u.Scale && t.Length == u.Length &&
@@ -79,6 +91,10 @@ func (t Type) Equal(u Type) bool {
 
 // String formats the type as Hive's DESCRIBE does.
 func (t Type) String() string {
+	if branches := t.Branches(); branches != nil {
+		return "uniontype" + strings.TrimPrefix(Type{Kind: Array, Children: branches}.String(), Array.String())
+	}
+
 	switch t.Kind {
 	case Decimal:
 		return fmt.Sprintf("decimal(%d,%d)", t.Precision, t.Scale)

@@ -190,7 +190,7 @@ func newConvert() *cobra.Command {
 	var f checkFlags
 	command := &cobra.Command{
 		Use:   "convert [--ddl t.hql] FILE... (--to OUT | [--metastore URL] --into TABLE)",
-		Short: "Check files, and write them as Parquet, ORC, Avro, CSV, JSON Lines, Arrow or another layout",
+		Short: "Check files, and write them as Parquet, ORC, Avro, CSV, JSON, Excel, Arrow or another layout",
 		Long: "convert does all that check does. Rejected records are left out, and OUT appears only if the whole " +
 			"run passes.\n" + filesHelp,
 		Example: `  skep convert sales.csv --to sales.parquet
@@ -204,7 +204,7 @@ func newConvert() *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.StringVar(&f.target.Path, "to", "",
-		"the `FILE` to write, ending in .parquet, .orc, .avro, .csv, .jsonl or .arrow, and perhaps .gz or .zst; "+
+		"the `FILE` to write, ending in .parquet, .orc, .avro, .csv, .tsv, .jsonl, .json, .xlsx, .arrow or .arrows, and perhaps .gz or .zst; "+
 			"- is standard output")
 	flags.StringArrayVarP(&f.queries, "execute", "e", nil,
 		"write the rows of this `SELECT`, which can use header, trailer, file_name, and the tables of the catalog")
@@ -212,7 +212,7 @@ func newConvert() *cobra.Command {
 		"write a directory of key=value folders for these `COLUMNS`, and replace only those that get rows")
 	flags.Var(&f.toDDL, "to-ddl", "the `FILE` with the CREATE TABLE that describes the output")
 	flags.StringVar(&f.target.Format, "format", "",
-		"write parquet, orc, avro, csv, jsonl or arrow, whatever the output's name (default csv for -, and parquet "+
+		"write parquet, orc, avro, csv, tsv, jsonl, json, xlsx or arrow, whatever the output's name (default csv for -, and parquet "+
 			"for partitions)")
 	flags.StringVar(&f.target.Header, "header", "",
 		"an `EXPRESSION` for the text of the output's first record, which can use aggregates of the rows written")
@@ -238,7 +238,7 @@ func newConvert() *cobra.Command {
 		"keep a row whose partition key is NULL or empty, in Hive's default partition, in place of rejecting it")
 	flags.BoolVar(&f.target.Spreadsheet, "spreadsheet", false, spreadsheetHelp)
 	f.add(command)
-	completeFlag(command, "format", "parquet", "orc", "avro", "csv", "jsonl", "arrow")
+	completeFlag(command, "format", "parquet", "orc", "avro", "csv", "tsv", "jsonl", "json", "xlsx", "arrow")
 	completeFlag(command, "for", "hive2", "hive3", "hive4", "spark")
 	return command
 }

@@ -26,6 +26,8 @@ func addLayoutFlags(command *cobra.Command, l *skep.Layout) {
 		{&l.SkipMatching, "skip-matching", "leave out the records in which this `REGEX` is found"},
 		{&l.DateOrder, "date-order", "the `ORDER` of a date such as 03/02/24: day-first, month-first or year-first"},
 		{&l.DecimalMark, "decimal-mark", "the `MARK` before the decimals in a number such as 1,200: . or ,"},
+		{&l.Records, "records", "the `PATH` of the rows in a document, such as '$.data' in JSON, or /orders/order in XML"},
+		{&l.Sheet, "sheet", "the `NAME` of a workbook's sheet, or its number from 1"},
 	} {
 		flags.Func(flag.name, "with no DDL, "+flag.usage, func(text string) error {
 			if *flag.value = text; text == "" {

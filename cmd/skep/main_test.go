@@ -112,7 +112,7 @@ func runJob(t *testing.T, name string, env ...string) string {
 func TestJobs(t *testing.T) {
 	dir := runJob(t, "spreadsheet")
 	types := strings.Fields(mustRun(t, dir, "query", "sales.parquet", "-e", "DESCRIBE t"))
-	if got := strings.Join(types, " "); !regexp.MustCompile(`^invoice (big)?int customer string zip string sold_on date amount decimal\(\d+,2\)$`).MatchString(got) {
+	if got := strings.Join(types, " "); !regexp.MustCompile(`^invoice (big)?int customer string zip string sold on date amount decimal\(\d+,2\)$`).MatchString(got) {
 		t.Errorf("the columns are %s", got)
 	}
 	runJob(t, "bank-file")

@@ -46,6 +46,8 @@ var flagNames = map[string]string{
 	"Target.Control":               "--to-control",
 	"Target.ControlText":           "--control-text",
 
+	"Layout.Records":         "--records",
+	"Layout.Sheet":           "--sheet",
 	"Layout.Encoding":        "--encoding",
 	"Layout.Delimiter":       "--delimiter",
 	"Layout.RecordDelimiter": "--record-delimiter",

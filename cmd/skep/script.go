@@ -33,13 +33,13 @@ func (f *scriptFlags) add(command *cobra.Command) {
 	flags.StringArrayVarP(&f.files, "file", "f", nil, "run the script in this `FILE`; - is standard input")
 	flags.StringArrayVarP(&f.initFiles, "init", "i", nil, "run the script in this `FILE` first")
 	flags.StringVar(&f.format, "format", "",
-		"print rows as hive, table, csv, jsonl or arrow (default table on a terminal, and else hive)")
+		"print rows as hive, table, csv, tsv, jsonl, json or arrow (default table on a terminal, and else hive)")
 	flags.BoolVar(&f.spreadsheet, "spreadsheet", false, spreadsheetHelp)
 	flags.Bool("strict", false, "fail at the first record or value that does not fit its table")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "print each statement before it runs")
 	flags.StringVar(&f.report, "report", "", "write what each statement did to this `FILE`, as JSON")
 	f.sessionFlags.add(flags)
-	completeFlag(command, "format", "hive", "table", "csv", "jsonl", "arrow")
+	completeFlag(command, "format", "hive", "table", "csv", "tsv", "jsonl", "json", "arrow")
 }
 
 func (f *scriptFlags) sessionOptions(flags *pflag.FlagSet) (skep.Options, error) {

@@ -138,7 +138,7 @@ ALTER TABLE mixed SET FILEFORMAT PARQUET; INSERT INTO mixed PARTITION (k='c') SE
 CREATE VIEW v (n, key) AS SELECT id + 1, k FROM mixed WHERE id > 0;
 CREATE TABLE gbk (id INT, name STRING) ROW FORMAT DELIMITED FIELDS TERMINATED BY '|\034' TBLPROPERTIES ('serialization.encoding'='GBK');
 INSERT INTO gbk SELECT 1, '百億';
-CREATE TABLE united (u UNIONTYPE<INT,STRING>); CREATE TABLE lazy (a INT) ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.lazybinary.LazyBinarySerDe';
+CREATE TABLE lazy (a INT) ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.lazybinary.LazyBinarySerDe';
 CREATE TABLE handled (a INT) TBLPROPERTIES ('table_type'='ICEBERG')`)
 	h.bothGive("1\t2024-01-02 03:04:05\té\ta/b\n2\t2024-01-02 03:04:05\té\tc\n", "SELECT id, CAST(at AS STRING), r.`order`, k FROM q.mixed")
 	h.bothGive("3\tc\n", "SELECT * FROM q.v WHERE key = 'c'")
@@ -147,6 +147,13 @@ CREATE TABLE handled (a INT) TBLPROPERTIES ('table_type'='ICEBERG')`)
 	// Hive 4 alone finds an ORC column by its position.
 	h.sql("", "CREATE TABLE q.renamed STORED AS ORC AS SELECT 1 AS old; ALTER TABLE q.renamed CHANGE old new INT")
 	h.agree("SELECT * FROM q.renamed")
+	for _, format := range []string{"textfile", "orc", "avro"} {
+		name := "q.united_" + format
+		h.sql("", "SET hive.cbo.enable=false; CREATE TABLE "+name+" (id INT, u UNIONTYPE<INT,ARRAY<STRING>>) STORED AS "+format+
+			"; INSERT INTO "+name+" SELECT id, create_union(id - 1, 7, array(k)) FROM q.mixed")
+		h.bothGive("1\t{0:7}\n2\t{1:[\"c\"]}\n", "SELECT * FROM "+name)
+		h.fails(1, "does not write", h.direct("INSERT INTO "+name+" SELECT * FROM "+name)...)
+	}
 	h.want("v\n", h.direct("USE q; SHOW VIEWS")...)
 	h.exits(1, h.direct("SHOW VIEWS IN `@hive#q`")...) // a name cannot choose a catalog
 	h.want("2\n", h.direct("CREATE TEMPORARY TABLE t AS SELECT * FROM q.v; INSERT OVERWRITE LOCAL DIRECTORY 'out' SELECT max(n) FROM t; SELECT count(*) FROM t")...)
@@ -154,7 +161,7 @@ CREATE TABLE handled (a INT) TBLPROPERTIES ('table_type'='ICEBERG')`)
 		h.Errorf("the directory holds %q", got)
 	}
 
-	for table, words := range map[string]string{"united": "UNIONTYPE", "lazy": "LazyBinarySerDe", "handled": "Iceberg", "absent": "there is no table"} {
+	for table, words := range map[string]string{"lazy": "LazyBinarySerDe", "handled": "Iceberg", "absent": "there is no table"} {
 		h.fails(1, words, h.direct("SELECT * FROM q."+table)...)
 	}
 	gbk := h.warehouse + "/q.db/gbk"

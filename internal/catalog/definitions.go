@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/skep/skep/internal/diag/quote"
+	"github.com/skep/skep/internal/value/spelling"
 
 	"github.com/skep/skep/internal/catalog/tabledef"
 	"github.com/skep/skep/internal/fs/storage"
@@ -53,6 +54,8 @@ type Table struct {
 	Unwritable string `json:"unwritable,omitempty"`
 	// Listed is set for a table of loose files, which are read in place of those at its location.
 	Listed *Listed `json:"-"`
+	// Spellings has the names of its columns in those files, if they gave it its columns.
+	Spellings spelling.Set `json:"-"`
 }
 
 // WithStaticKeys returns a table as a statement sees it that gives values to some keys. Iceberg's stand among its columns,
@@ -91,6 +94,8 @@ type Listed struct {
 	Store storage.Store
 	// Files are by the name of their partition, which is "" if the table has no keys.
 	Files map[string][]storage.Entry
+	// Define, if set, says that the table is only a name so far. It attaches the real one, and must be called between statements.
+	Define func() error
 }
 
 // Default is the value of a column in the files that lack it.

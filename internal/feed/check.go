@@ -34,6 +34,9 @@ type Options struct {
 	Terminal        bool // Stdout is a terminal
 
 	isQuery bool // the files are not checked
+	// onlyLists leaves it to describe to find the table. One with a tableName is one of several, which share the hints.
+	onlyLists bool
+	tableName string
 }
 
 // checker is one run over the input. It reaches a verdict, which decides whether the outputs are published.

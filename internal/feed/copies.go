@@ -83,5 +83,5 @@ func (s *copyingStore) copy(location string) (string, error) {
 // isPipe reports whether a local path names something other than a regular file.
 func isPipe(name string) bool {
 	info, err := os.Stat(name)
-	return err == nil && !info.Mode().IsRegular()
+	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
 }

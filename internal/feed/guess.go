@@ -79,10 +79,11 @@ func (g *guess) adopt(env *table.Env, t *sniff.Table) error {
 			quote.Visible(name), strings.Join(lines, ""), option.Sniff, option.DDL)
 	}
 
-	declared, err := in.session.Declare(env.Context, "the guessed DDL", t.DDL(in.table.Name, ""))
+	declared, err := in.session.Declare(env.Context, "the guessed DDL", t.DDL(allFiles, ""))
 	if err != nil {
 		return err
 	}
+	declared.Name, declared.Spellings = in.table.Name, t.Spellings().WithAliases()
 	in.table, g.Table, g.readings = declared, t, map[string]*sniff.Reading{}
 	for i, entry := range in.entries {
 		g.readings[entry.Location] = t.Readings[i]
@@ -126,17 +127,18 @@ func (g *guess) Survey(env *table.Env, afterSurprise bool) error {
 // Formats implements [session.Guess].
 func (g *guess) Formats(env *table.Env) func(storage.Entry) (*table.Format, error) {
 	columns, readings, opened := catalog.Plain(g.in.table.Columns), g.readings, map[*sniff.Reading]*table.Format{}
+	storedAs := g.StoredAs
 	return func(file storage.Entry) (_ *table.Format, err error) {
 		reading := readings[file.Location]
 		if opened[reading] != nil {
 			return opened[reading], nil
 		}
 
-		format, err := env.Format(columns, tabledef.StorageDescriptor{TableProperties: reading.Properties}, fileformat.Reading)
+		format, err := env.Format(columns, tabledef.StorageDescriptor{StoredAs: storedAs, TableProperties: reading.Properties}, fileformat.Reading)
 		if err != nil {
 			return nil, err
 		}
-		own := format.Format.(*text.Format)
+		own := format.Format.(interface{ AsText() *text.Format }).AsText()
 		own.IsGuessed, own.Layout, own.Proof = true, reading.Layout, reading.Proof
 		opened[reading] = format
 		return format, nil

@@ -24,12 +24,16 @@ func (in *Input) inferTable(env *table.Env, provider fileformat.Provider) (err e
 	}
 	reader, hasSchema := provider.(fileformat.SchemaReader)
 	if !hasSchema {
+		if err = in.prepareGuess(provider); err != nil {
+			return err
+		}
 		return in.guessTable(&quiet)
 	}
 	if err = in.refuseHints("the files hold their own schema"); err != nil {
 		return err
 	}
 
+	in.store.keepUnrepeatable(in.entries...)
 	inferred, err := evolve.InferSchema(env.Context, reader, quiet.Files(in.store, in.entries))
 	if err != nil {
 		return err
@@ -41,12 +45,21 @@ func (in *Input) inferTable(env *table.Env, provider fileformat.Provider) (err e
 		env.Warn(inferred.Partial)
 	}
 
-	in.readAs(env, provider.Info(), true)
-	in.table.Storage.Unreadable = inferred.Unreadable
+	in.readAs(env, provider, true)
+	in.table.Storage.Unreadable, in.table.Spellings = inferred.Unreadable, inferred.Spellings.WithAliases()
 	for _, column := range inferred.Columns {
 		in.table.Columns = append(in.table.Columns, catalog.Column{Column: column})
 	}
 	return nil
+}
+
+// prepareGuess takes the format of files that have no schema, or nil.
+func (in *Input) prepareGuess(provider fileformat.Provider) (err error) {
+	if workbook, is := provider.(fileformat.Workbook); is {
+		in.store.keep(in.entries...)
+		in.sniffing, err = in.sniffing.ForWorkbooks(workbook)
+	}
+	return hintsAsUsage(err)
 }
 
 // guessSchema returns the DDL under which files with their own schemas read as they do with none.
@@ -79,7 +92,7 @@ func (in *Input) formatBySignature() (fileformat.Provider, error) {
 
 // refuseHints fails if the user has given any, since they would have no effect.
 func (in *Input) refuseHints(why string) error {
-	if given := in.sniffing.Given(); given != nil {
+	if given := in.sniffing.Given(); given != nil && !in.sniffing.SharesHints {
 		return Usagef("%s is for text whose layout is guessed, and %s; drop it", given[0], why)
 	}
 	return nil

@@ -7,7 +7,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/skep/skep/internal/catalog"
 	"github.com/skep/skep/internal/catalog/tabledef"
@@ -50,7 +53,8 @@ type Input struct {
 	trees      map[string]*commit.Tree // those that are locked for reading, by root
 	// boundFor is the load that will take the rows as they are. It may be nil.
 	boundFor   *table.Mapping
-	isDeclared bool // by a DDL of its own
+	isDeclared bool   // by a DDL of its own
+	name       string // of the table, if it is not
 	// control has the fields of the control file once that has been read, for a job that starts again.
 	control []string
 
@@ -62,23 +66,19 @@ type Input struct {
 
 func newInput(ctx context.Context, s *session.Session, hints sniff.Hints) (*Input, error) {
 	options, err := sniff.NewOptions(hints)
-	return &Input{ctx: ctx, session: s, sniffing: options}, hintsAsUsage(err)
+	return &Input{ctx: ctx, session: s, name: allFiles, sniffing: options}, hintsAsUsage(err)
 }
 
-// Open reads the DDL in a file, and finds the files that the paths or patterns name. With no paths it uses the table's
-// location. With no DDL the table is named t, and is found from the files. The caller must close the input.
-func Open(ctx context.Context, s *session.Session, ddl string, paths []string, hints sniff.Hints) (*Input, error) {
-	return Options{Hints: hints, isQuery: true}.Open(ctx, s, ddl, paths)
-}
-
-// Open is like the function [Open], for files that are to be checked, and leaves out the control file. If there is no
-// DDL, and the target is a text table of the session's catalog, that describes them. An extract has no files.
+// Open reads the DDL in a file, and finds the files that the paths or patterns name, without the control file. With no paths it
+// uses the table's location. With no DDL the table is named t, and is found from the files, unless the target is a text table
+// of the session's catalog, which then describes them. An extract has no files. The caller must close the input.
 func (o Options) Open(ctx context.Context, s *session.Session, ddl string, paths []string) (_ *Input, err error) {
 	in, err := newInput(ctx, s, o.Hints)
 	if err != nil {
 		return nil, err
 	}
 	in.isDeclared, in.sniffing.ForCheck = ddl != "", !o.isQuery
+	in.name, in.sniffing.SharesHints = cmp.Or(o.tableName, allFiles), o.tableName != ""
 	if ddl == "" && len(paths) == 0 && o.Target.Query != "" {
 		return in, cmp.Or(in.refuseHints("no file is named"), in.openNothing(o))
 	}
@@ -105,9 +105,13 @@ func (o Options) Open(ctx context.Context, s *session.Session, ddl string, paths
 
 	err = s.Do(ctx, func(job *session.Job) error {
 		if o.Target.Into != "" && ddl == "" {
-			if err := in.describeBy(job, o.Target); err != nil {
+			if err := in.describeBy(job, o.Target, paths); err != nil {
 				return err
 			}
+		}
+		if o.onlyLists {
+			_, err := in.find(job, paths, "")
+			return err
 		}
 		return in.open(job, paths, o.Control)
 	})
@@ -136,7 +140,7 @@ func (in *Input) openNothing(o Options) error {
 }
 
 // describeBy takes what the table to be loaded says of the files.
-func (in *Input) describeBy(job *session.Job, t Target) error {
+func (in *Input) describeBy(job *session.Job, t Target, paths []string) error {
 	into, err := job.Find(t.Into)
 	if err != nil {
 		return err
@@ -146,7 +150,7 @@ func (in *Input) describeBy(job *session.Job, t Target) error {
 		return err
 	}
 
-	if resolved.Info.IsDefault && in.sniffing.Given() == nil {
+	if resolved.Info.IsDefault && in.sniffing.Given() == nil && !namesDocuments(paths, resolved.NamesFields() || len(into.Columns) == 1) {
 		job.Env().Notice(fmt.Sprintf(
 			"text is read in the layout of %s; %s gives another", quote.Visible(into.FullName()), option.DDL))
 		in.table = &catalog.Table{Database: into.Database, Name: into.Name, Columns: into.Columns, Storage: into.Storage}
@@ -156,29 +160,42 @@ func (in *Input) describeBy(job *session.Job, t Target) error {
 	return nil
 }
 
+// namesDocuments reports whether some paths are all of workbooks, or of JSON or XML that a text table cannot take as it is.
+func namesDocuments(paths []string, takesRecords bool) bool {
+	return !slices.ContainsFunc(paths, func(name string) bool {
+		extension := strings.ToLower(path.Ext(fileformat.WithoutCompression(name)))
+		isDocument := extension == ".json" || extension == ".xml"
+		_, isWorkbook := fileformat.ByExtension(name).(fileformat.Workbook)
+		return !isWorkbook && (!isDocument || takesRecords)
+	})
+}
+
 // open finds the table from the files if none is declared.
 func (in *Input) open(job *session.Job, paths []string, notData string) error {
-	env, declared := job.Env(), in.table
 	if len(paths) == 1 && iceberg.IsMetadata(paths[0]) {
 		return in.openIceberg(job, paths[0], nil)
 	}
-	files, err := in.find(job, paths, notData)
+	_, err := in.find(job, paths, notData)
 	if _, hasLog := errors.AsType[*storage.GovernedError](err); hasLog && len(paths) == 1 {
 		return in.openIceberg(job, paths[0], err)
 	} else if err != nil {
 		return err
 	}
+	return in.describe(job)
+}
 
-	provider := commonFormat(in.entries)
-	if declared == nil {
+// describe completes the table of the files that have been found.
+func (in *Input) describe(job *session.Job) (err error) {
+	env, provider := job.Env(), commonFormat(in.entries)
+	if !in.isDeclared && in.table.Columns == nil {
 		err = in.inferTable(env, provider)
 	} else if provider != nil {
-		in.readAs(env, provider.Info(), false)
+		in.readAs(env, provider, false)
 	}
 	if err != nil {
 		return err
 	}
-	return in.addFolderColumns(env, files)
+	return in.addFolderColumns(env, in.listed)
 }
 
 // ErrNoFiles is the error of Open when neither the command nor the DDL says where the files are.
@@ -193,7 +210,7 @@ func (in *Input) Close() {
 
 // find sets the entries, and returns them with their folders.
 func (in *Input) find(job *session.Job, paths []string, notData string) ([]listedFile, error) {
-	in.table = cmp.Or(in.table, &catalog.Table{Database: catalog.DefaultDatabase, Name: "t"})
+	in.table = cmp.Or(in.table, &catalog.Table{Database: catalog.DefaultDatabase, Name: in.name})
 	ctx, env, store := in.ctx, job.Env(), job.Store()
 	in.store = &copyingStore{Store: store, ctx: ctx, tempFile: in.session.TempFile}
 
@@ -231,9 +248,22 @@ func commonFormat(entries []storage.Entry) fileformat.Provider {
 }
 
 // readAs sets the table's file format. It keeps the DDL's properties only if the DDL names that same format.
-func (in *Input) readAs(env *table.Env, format fileformat.Info, inferred bool) {
-	if !isStoredAs(env, in.table.Storage, format.Name()) {
-		in.table.Storage = tabledef.StorageDescriptor{StoredAs: format.Name(), Inferred: inferred}
+// A sheet keeps a header and a trailer that the DDL has, and otherwise its first row names its columns.
+func (in *Input) readAs(env *table.Env, format fileformat.Provider, inferred bool) {
+	declared := in.table.Storage
+	if isStoredAs(env, declared, format.Info().Name()) {
+		return
+	}
+
+	in.table.Storage = tabledef.StorageDescriptor{StoredAs: format.Info().Name(), Inferred: inferred}
+	if _, hasSheets := format.(fileformat.Workbook); hasSheets {
+		kept := tabledef.Merge(declared.TableProperties)
+		maps.DeleteFunc(kept, func(key, _ string) bool {
+			return !slices.Contains([]string{tabledef.SkipHeader, tabledef.SkipFooter, tabledef.HeaderColumns, tabledef.Sheet}, key)
+		})
+		if in.table.Storage.TableProperties = kept; kept[tabledef.SkipHeader] == "" {
+			kept[tabledef.SkipHeader], kept[tabledef.HeaderColumns] = "1", "by-name"
+		}
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/skep/skep/internal/session"
 	"github.com/skep/skep/internal/sql/bind"
 	"github.com/skep/skep/internal/sql/plan"
+	"github.com/skep/skep/internal/value/spelling"
 	"github.com/skep/skep/schema"
 )
 
@@ -130,6 +131,7 @@ type checkedTable struct {
 	input *checkedInput
 }
 
+func (t checkedTable) Spellings() spelling.Set                { return t.input.table.Spellings }
 func (checkedTable) HasPositions()                            {}
 func (t checkedTable) Open(plan.Request) (plan.Source, error) { return t, nil }
 func (t checkedTable) CanRepeat() bool                        { return t.input.store.canRepeat(t.input.entries) }

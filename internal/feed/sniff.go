@@ -74,6 +74,9 @@ func (in *Input) sniff(env *table.Env) (_ *sniff.Guess, err error) {
 			return nil, err
 		}
 	}
+	if err = in.prepareGuess(provider); err != nil {
+		return nil, err
+	}
 
 	if reader, hasSchema := provider.(fileformat.SchemaReader); hasSchema {
 		if err = in.refuseHints("the files hold their own schema"); err != nil {

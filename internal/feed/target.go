@@ -3,7 +3,6 @@ package feed
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -16,6 +15,9 @@ import (
 	"github.com/skep/skep/internal/fileformat/datasource"
 	"github.com/skep/skep/internal/fileformat/render"
 	"github.com/skep/skep/internal/table"
+	"github.com/skep/skep/internal/value/spelling"
+	"github.com/skep/skep/internal/value/vec"
+	"github.com/skep/skep/schema"
 )
 
 // Target is what a conversion writes.
@@ -60,15 +62,10 @@ func Formats() (names []string) {
 
 // format returns the format of the output, or nil if the DDL decides. A tree of partitions is Parquet unless something
 // says otherwise.
-func (t Target) format(compression *compress.Codec) (fileformat.Provider, error) {
-	name := strings.ToLower(t.Path)
-	if compression != nil {
-		name = strings.TrimSuffix(name, compression.Extension)
-	}
-	outputs, extension := fileformat.Outputs(), path.Ext(name)
+func (t Target) format() (fileformat.Provider, error) {
+	outputs := fileformat.Outputs()
 	chosen := slices.IndexFunc(outputs, func(provider fileformat.Provider) bool {
-		info := provider.Info()
-		return extension != "" && (extension == info.Extension || extension == info.OtherExtension)
+		return provider.Info().HasExtension(fileformat.WithoutCompression(t.Path))
 	})
 
 	names := Formats()
@@ -101,7 +98,7 @@ func (c *conversion) outputFormat(definition *catalog.Table) (_ *table.Format, s
 	if err != nil {
 		return nil, "", UsageError{err}
 	}
-	chosen, err := c.format(compression)
+	chosen, err := c.format()
 	if err != nil {
 		return nil, "", err
 	}
@@ -135,23 +132,52 @@ func (c *conversion) openFormat(
 	}
 
 	env, columns, stored := c.job.Env(), catalog.Plain(definition.Columns), definition.Storage
+	spelled := c.spell(columns, chosen, definition.PartitionKeys != nil)
 	switch {
 	case chosen != nil && chosen.Info().IsExport:
-		format, err = env.Export(chosen, columns)
+		format, err = env.Export(chosen, spelled)
 	case chosen != nil && !isStoredAs(env, stored, chosen.Info().Name()):
 		stored = tabledef.StorageDescriptor{StoredAs: chosen.Info().Name(), Inferred: true}
 		fallthrough
 	default:
-		format, err = env.Format(columns, forEngine(env, stored, engine), fileformat.Writing)
+		format, err = env.Format(spelled, forEngine(env, stored, engine), fileformat.Writing)
 	}
 	if err != nil {
 		return nil, "", err
 	}
 
+	format.Columns = columns
 	if suffix = format.Traits().FileSuffix; !strings.HasSuffix(suffix, format.Info.Extension) {
 		suffix += format.Info.Extension // so that the files can be read with no DDL
 	}
 	return format, suffix, c.checkEnvelope(env, format)
+}
+
+// spell gives the output's columns the names that they have in the input's files, as far as it can hold them.
+func (c *conversion) spell(columns []schema.Column, format fileformat.Provider, isTree bool) []schema.Column {
+	if c.declared != nil || format == nil {
+		return columns
+	}
+
+	spelled := c.input.table.Spellings.Spell(columns)
+	if c.query != nil {
+		for i, column := range columns {
+			spelled[i] = c.query.plan.Spelled[vec.IndexOf(c.query.plan.Columns, column.Name)]
+		}
+	}
+
+	// Hive finds a field by its column's name, in any letter case.
+	info, isForHive := format.Info(), isTree || c.Engine != ""
+	return spelling.Fit(spelled, columns, func(name string) string {
+		switch lower := strings.ToLower(name); {
+		case info.HoldsName != nil && !info.HoldsName(name), isForHive && lower != spelling.Plain(name):
+			return ""
+		case info.IsExport && !isForHive:
+			return name
+		default:
+			return lower
+		}
+	})
 }
 
 // forEngine has times stored in an engine's form, if the format is binary, as one with its own magic bytes is.

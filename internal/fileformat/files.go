@@ -3,6 +3,7 @@ package fileformat
 import (
 	"bytes"
 	"fmt"
+	"path"
 	"strings"
 
 	"github.com/skep/skep/internal/diag/quote"
@@ -12,11 +13,33 @@ import (
 // HeadBytes is enough of a file's start to recognise any format.
 const HeadBytes = 16 << 10
 
-// ByExtension returns the format that a file's name calls for, or nil.
+// CompoundMagic starts the documents of Microsoft Office before 2007, and those with a password.
+const CompoundMagic = "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+
+// ByExtension returns the format that a file's name calls for, or nil. One with no magic may be compressed as a whole.
 func ByExtension(name string) Provider {
 	return find(func(info Info) bool {
-		return info.Extension != "" && strings.HasSuffix(strings.ToLower(name), info.Extension)
+		return info.HasExtension(name) || (info.Magic == "" && info.HasExtension(WithoutCompression(name)))
 	})
+}
+
+// HasExtension reports whether a name ends as those of the format's files do.
+func (i Info) HasExtension(name string) bool {
+	extension := strings.ToLower(path.Ext(name))
+	return extension != "" && (extension == i.Extension || extension == i.OtherExtension)
+}
+
+// ListSheets names some for a message.
+func ListSheets(names []string) string {
+	const maxListed = 20
+	var listed []string
+	for _, name := range names[:min(len(names), maxListed)] {
+		listed = append(listed, quote.Excerpt(name))
+	}
+	if len(names) > maxListed {
+		listed = append(listed, "...")
+	}
+	return strings.Join(listed, ", ")
 }
 
 // BySignature returns the format whose files start as head does, or nil.

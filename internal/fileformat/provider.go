@@ -6,6 +6,7 @@ package fileformat
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -37,12 +38,17 @@ type Info struct {
 	IsDefault bool
 	// Extension, if set, ends the names of the format's files. The feed commands then pick the format by it.
 	Extension string
-	// IsExport is set for a format in which rows are only written out. No table is stored in it, so its name and its
-	// extensions, of which it may have another, choose nothing but an output.
-	IsExport       bool
+	// OtherExtension, if set, does too.
 	OtherExtension string
+	// IsExport is set for a format in which rows are only written out. No table is stored in it, so its name and its
+	// extensions choose nothing but an output.
+	IsExport bool
 	// PrintsLines is set for an export that is text. It takes a header and a trailer, and is fit for a terminal.
 	PrintsLines bool
+	// HoldsName, if set, reports whether a column or a member can have a name.
+	HoldsName func(string) bool
+	// ReadsUnions is set if a table in it can have a UNIONTYPE.
+	ReadsUnions bool
 	// Magic, if set, starts every file that skep writes.
 	Magic string
 	// Recognise, if set, reports whether a file with rows starts as head does. It must not take other data for one by chance.
@@ -165,6 +171,15 @@ type Field struct {
 	Err error
 }
 
+// Workbook is a Provider whose files hold sheets of cells. A sheet is read as CSV in UTF-8, in which only text is quoted.
+type Workbook interface {
+	Provider
+	// Sheets names those that hold data.
+	Sheets(file datasource.File) ([]string, error)
+	// AsCSV takes a sheet's name or number, or "" for the only one with data.
+	AsCSV(file datasource.File, sheet string) datasource.File
+}
+
 // RecordContainer is a Provider whose files hold records for any of the default provider's serdes.
 type RecordContainer interface{ HoldsRecords() }
 
@@ -189,6 +204,9 @@ type ClusterTranslator interface {
 // ErrOnlySkep is matched by the failure to translate a table that no cluster can read.
 var ErrOnlySkep = option.Sentinel(
 	"no class on a cluster does; rewrite the files with %s, to Parquet or another layout", option.Convert)
+
+// OnlySkep returns such a failure, given what skep does.
+func OnlySkep(what string) error { return fmt.Errorf("only skep %s, and %w", what, ErrOnlySkep) }
 
 // JarPackage starts the name of each class in skep's jar.
 const JarPackage = "skep.hive."

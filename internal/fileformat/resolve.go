@@ -9,6 +9,7 @@ import (
 	"github.com/skep/skep/internal/catalog/tabledef"
 	"github.com/skep/skep/internal/diag/quote"
 	"github.com/skep/skep/internal/fileformat/datasource"
+	"github.com/skep/skep/internal/value/vec"
 	"github.com/skep/skep/schema"
 )
 
@@ -104,9 +105,29 @@ func (r *Resolved) Open(columns []schema.Column, options Options) (datasource.Fo
 	if err := tabledef.CheckColumns(columns); err != nil {
 		return nil, err
 	}
+	if err := r.checkUnions(columns, options.Use); err != nil {
+		return nil, err
+	}
+
 	t := r.table
 	t.Columns, t.Options, t.Properties = columns, options, maps.Clone(t.Properties)
 	return r.provider.Open(t)
+}
+
+// checkUnions lets a file that is no table's hold a union as a struct, with its tag.
+func (r *Resolved) checkUnions(columns []schema.Column, use Use) error {
+	i := slices.IndexFunc(columns, func(column schema.Column) bool { return vec.ContainsUnion(column.Type) })
+	switch {
+	case i < 0 || r.table.Storage.Inferred:
+		return nil
+	case use == Writing:
+		return UnknownError{fmt.Errorf("column %s has a UNIONTYPE, which skep reads and does not write; store what extract_union makes of it",
+			quote.Visible(columns[i].Name))}
+	case !r.Info.ReadsUnions || r.NamesFields():
+		return UnknownError{fmt.Errorf("column %s has a UNIONTYPE, which skep reads only in delimited text, ORC, Avro and Arrow",
+			quote.Visible(columns[i].Name))}
+	}
+	return nil
 }
 
 // StringsOnly names the table's serde if it makes every column a STRING, and is otherwise empty.
@@ -115,6 +136,11 @@ func (r *Resolved) StringsOnly() string {
 		return serdes.StringsOnly(r.table.Properties)
 	}
 	return ""
+}
+
+// NamesFields reports whether the table's records are JSON or XML.
+func (r *Resolved) NamesFields() bool {
+	return slices.Contains([]string{tabledef.JSON, tabledef.HCatalogJSON, tabledef.OpenXJSON, tabledef.XML}, r.table.Properties[tabledef.Serde])
 }
 
 // ReadsLike reports whether two tables with the same columns read a file in the same way.

@@ -223,7 +223,7 @@ func TestANewFormatIsConverted(t *testing.T) {
 	s := newSession(t)
 	check(t, errors.Join(os.WriteFile("t.hql", []byte("CREATE TABLE t (n INT, s STRING)"), 0o666), os.WriteFile("t.txt", []byte("1\x01oak\n"), 0o666)))
 	for _, step := range []struct{ ddl, from, to string }{{"t.hql", "t.txt", "a.toy"}, {"", "a.toy", "b.parquet"}, {"", "b.parquet", "c.toy"}, {"", "c.toy", "d.csv"}} {
-		in, err := feed.Open(t.Context(), s, step.ddl, []string{step.from}, sniff.Hints{})
+		in, err := feed.Options{}.Open(t.Context(), s, step.ddl, []string{step.from})
 		check(t, err)
 		defer in.Close()
 		verdict, err := in.Check(t.Context(), feed.Options{Expect: []string{"count(*) = 1"}, Target: feed.Target{Path: step.to}})

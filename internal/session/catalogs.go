@@ -137,3 +137,8 @@ func (s *Session) Attach(definition *catalog.Table, store storage.Store, files m
 	}
 	return err
 }
+
+// Promise adds a table that is only a name. When a statement first uses it, define must call Attach.
+func (s *Session) Promise(name string, define func() error) error {
+	return s.loose.Attach(&catalog.Table{Database: catalog.DefaultDatabase, Name: name, Listed: &catalog.Listed{Define: define}})
+}

@@ -38,13 +38,15 @@ type guessing struct {
 	unproven   []*catalog.Table // those that it has looked up
 	// wantsSurvey is set if it has failed for want of one.
 	wantsSurvey bool
+	// define is set if it has failed at a table that is only a name.
+	define func() error
 }
 
 var errWantsSurvey = errors.New("the statement needs the definition of all the files")
 
 func canRestart(tree hiveql.Statement) bool {
 	switch tree := tree.(type) {
-	case *hiveql.Query, *hiveql.Insert, *hiveql.Explain:
+	case *hiveql.Query, *hiveql.Insert, *hiveql.Explain, *hiveql.Summarize:
 		return true
 	case *hiveql.CreateTable:
 		return tree.As != nil
@@ -62,6 +64,10 @@ func (s *Session) guessOf(t *catalog.Table) Guess {
 
 // noteGuess is told of each table that the statement looks up.
 func (st *statement) noteGuess(t *catalog.Table) error {
+	if t.Listed != nil && t.Listed.Define != nil {
+		st.define = t.Listed.Define
+		return errWantsSurvey
+	}
 	if guess := st.guessOf(t); guess == nil || guess.IsProven() {
 		return nil
 	}
@@ -89,6 +95,11 @@ func (st *statement) suspectGuesses() {
 
 // settleGuesses takes the outcome of a statement that has ended. It reports whether that must start again.
 func (st *statement) settleGuesses(outcome error) (restarts bool, _ error) {
+	if st.define != nil {
+		err := st.define()
+		return err == nil, err
+	}
+
 	isSurprised := errors.Is(outcome, datasource.ErrSurprise)
 	restarts = st.unproven != nil && outcome != nil && (isSurprised || st.wantsSurvey)
 

@@ -151,7 +151,7 @@ func runQuery(st *statement, tree *hiveql.Query) error {
 		q.Labels = vec.Names(q.Columns)
 	}
 
-	result := &Result{Columns: q.Columns, Labels: q.Labels}
+	result := &Result{Columns: q.Columns, Spelled: q.Spelled, Labels: q.Labels}
 	if st.unproven != nil {
 		return st.emitHeld(q, result)
 	}

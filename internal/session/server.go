@@ -102,6 +102,8 @@ func prepareForServer(st *statement, p *parsed, rewriter *hiveserver.Rewriter) (
 		case tree.What == "storage formats":
 			return func() error { return runShow(st, tree) }, nil
 		}
+	case *hiveql.Summarize:
+		return nil, fmt.Errorf("only skep has SUMMARIZE; give %s", option.Metastores)
 	case *hiveql.Quit:
 		return func() error { return st.dispatch(tree) }, nil
 	case *hiveql.Command:

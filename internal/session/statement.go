@@ -125,6 +125,8 @@ func (st *statement) dispatch(tree hiveql.Statement) error {
 	switch tree := tree.(type) {
 	case *hiveql.Query:
 		return runQuery(st, tree)
+	case *hiveql.Summarize:
+		return runSummarize(st, tree)
 	case *hiveql.Explain:
 		return runExplain(st, tree)
 	case *hiveql.Insert:

@@ -19,8 +19,6 @@ var binaryKinds = []struct{ magic, mark, name, remedy string }{
 	{"<?xml", "urn:schemas-microsoft-com:office:spreadsheet", "a spreadsheet in XML", "save it as CSV"},
 	{"%PDF-", "", "a PDF document", exportAsCSV},
 	{"SQLite format 3\x00", "", "a SQLite database", exportAsCSV},
-	{"ARROW1\x00", "", "an Arrow file", "export it as text or Parquet"},
-	{"\xff\xff\xff\xff", "\x00", "an Arrow stream", "export it as text or Parquet"},
 	{"\x89HDF\r\n", "", "an HDF5 file", exportAsCSV},
 	{"\x89PNG\r\n", "", "a PNG image", "name a file of data"},
 	{"\xff\xd8\xff", "", "a JPEG image", "name a file of data"},

@@ -158,6 +158,14 @@ func newColumn(name string, p *profile, usual kind) *column {
 // findColumns sets the columns and the properties of their values, and tests the finished table on the file.
 func (g *Guess) findColumns(s *sample, r *reading) ([]*column, *datasource.Tally, error) {
 	columns := g.chooseTypes(r)
+	if g.options.workbook != nil {
+		for i, isText := range holdOnlyText(s.head, r.start, len(columns)) {
+			if c := columns[i]; isText && !c.isGiven {
+				c.keepAsText()
+				c.isGiven = true
+			}
+		}
+	}
 
 	// Only the whole file shows a value such as 30 February. Each round turns at least one more column to a STRING.
 	for {

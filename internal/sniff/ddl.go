@@ -58,6 +58,14 @@ func (g *Guess) DDL(name, location string) string {
 	switch {
 	case g.StoredAs != "":
 		lines = append(lines, "STORED AS "+strings.ToUpper(g.StoredAs))
+		// A workbook implies its dialect, and by default an empty cell is NULL.
+		delete(left, tabledef.Quote)
+		if null, isSet := g.Properties[tabledef.NullFormat]; isSet && null != "" {
+			left[tabledef.NullFormat] = null
+		}
+	case g.isXML():
+		delete(left, tabledef.Serde)
+		lines = append(lines, "STORED AS XML")
 	case left[tabledef.Serde] == tabledef.Regex:
 		delete(left, tabledef.Serde)
 		lines = append(lines, "ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.RegexSerDe'",

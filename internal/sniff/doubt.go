@@ -25,13 +25,15 @@ const (
 	aboutDates     Topic = "dates"
 	aboutDecimals  Topic = "decimals"
 	aboutColumns   Topic = "columns"
+	aboutRecords   Topic = "records" // which part of a document holds the rows
+	aboutSheet     Topic = "sheet"
 	aboutProblems  Topic = "problems"
 )
 
 // Topics lists them all.
 var Topics = []Topic{
 	aboutCharset, aboutDelimiter, aboutQuotes, aboutEscapes, aboutComments, aboutHeader, aboutTrailer, aboutRows,
-	aboutDates, aboutDecimals, aboutColumns, aboutProblems,
+	aboutDates, aboutDecimals, aboutColumns, aboutRecords, aboutSheet, aboutProblems,
 }
 
 // Doubt is another likely reading of a file, which would change a value or the count of rows.
@@ -129,7 +131,7 @@ func (f *findings) add(other findings) {
 // FirstDoubts returns the doubts that can go to a log. While the header is in doubt, the names in the others may be data.
 func (f *findings) FirstDoubts() []Doubt {
 	isOther := func(d Doubt) bool {
-		return d.Topic != aboutHeader && d.Topic != aboutCharset && d.Topic != aboutDelimiter
+		return d.Topic != aboutHeader && d.Topic != aboutCharset && d.Topic != aboutDelimiter && d.Topic != aboutSheet
 	}
 	if first := slices.DeleteFunc(slices.Clone(f.Doubts), isOther); len(first) > 0 {
 		return first

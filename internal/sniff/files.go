@@ -3,11 +3,14 @@ package sniff
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/skep/skep/internal/diag/option"
 	"github.com/skep/skep/internal/diag/panics"
+	"github.com/skep/skep/internal/diag/quote"
 	"github.com/skep/skep/internal/fileformat/datasource"
 	"github.com/skep/skep/internal/fileformat/text"
 	"github.com/skep/skep/internal/fileformat/text/serde"
@@ -34,7 +37,7 @@ type Reading struct {
 	Proof text.Proof
 }
 
-// IsJSON reports whether the files hold JSON lines.
+// IsJSON reports whether the files hold JSON or XML, whose records name their own fields.
 func (t *Table) IsJSON() bool { return t.shape != nil }
 
 // IsProven reports whether the table is known to hold every value.
@@ -52,12 +55,12 @@ func (o Options) FromSample(ctx context.Context, files []datasource.File) *Table
 	}
 
 	isWhole := false
-	g, err := o.withSource(ctx, files[first], onlySample, func(src *source) (*Guess, error) {
+	g, err := o.withSource(ctx, files[first], onlySample, func(o Options, src *source) (*Guess, error) {
 		isWhole = src.isSmall()
 		return o.examine(src)
 	})
 	switch {
-	case err != nil || o.checkTypes(g.Columns) != nil:
+	case err != nil || g.Columns == nil || o.checkTypes(g.Columns) != nil:
 		return nil // the survey has the last word
 	case isWhole && len(files) == 1:
 		return &Table{Guess: g, Readings: []*Reading{{Properties: g.Properties}}}
@@ -118,6 +121,10 @@ func (o Options) Survey(ctx context.Context, files []datasource.File, afterSurpr
 	t := o.merge(files, guesses)
 	if len(t.Doubts) > 0 {
 		return t, nil // the columns may change once those are settled
+	}
+	if t.Columns == nil {
+		return nil, fmt.Errorf("%s: it has no record with a field, so its columns are not known; give them with %s",
+			quote.Visible(files[first].Name), option.DDL)
 	}
 	return t, o.checkTypes(t.Columns)
 }

@@ -11,10 +11,10 @@ import (
 	"github.com/skep/skep/internal/diag/option"
 	"github.com/skep/skep/internal/diag/quote"
 	"github.com/skep/skep/internal/diag/wording"
-	"github.com/skep/skep/internal/fileformat/text"
 	"github.com/skep/skep/internal/sql/hiveql"
 	"github.com/skep/skep/internal/value/charset"
 	"github.com/skep/skep/internal/value/javaregex"
+	"github.com/skep/skep/internal/value/spelling"
 	"github.com/skep/skep/schema"
 )
 
@@ -30,6 +30,7 @@ type Hints struct {
 	DateOrder, DecimalMark     string
 	Types                      map[string]string
 	Accept                     []string
+	Records, Sheet             string
 }
 
 // none is the hint that a file has no delimiter, quote, escape or comment.
@@ -46,6 +47,7 @@ func (h *Hints) values() map[option.Name]string {
 		option.Encoding: h.Encoding, option.Delimiter: h.Delimiter, option.RecordDelimiter: h.RecordDelimiter,
 		option.Quote: h.Quote, option.Escapes: h.Escapes, option.Comment: h.Comment, option.SkipMatching: h.SkipMatching,
 		option.DateOrder: h.DateOrder, option.DecimalMark: h.DecimalMark, option.Accept: strings.Join(h.Accept, ","),
+		option.Records: h.Records, option.Sheet: h.Sheet,
 	}
 	for name, lines := range map[option.Name]*int{option.HeaderLines: h.HeaderLines, option.TrailerLines: h.TrailerLines} {
 		if lines != nil {
@@ -83,6 +85,7 @@ func (h *Hints) Words() (words []string) {
 	for i, name := range []option.Name{
 		option.Encoding, option.Delimiter, option.RecordDelimiter, option.Widths, option.Quote, option.Escapes, option.Comment,
 		option.HeaderLines, option.TrailerLines, option.SkipMatching, option.PadRows, option.DateOrder, option.DecimalMark, option.Types,
+		option.Records, option.Sheet,
 	} {
 		if values[name] != "" {
 			words = append(words, strconv.Itoa(i), values[name])
@@ -209,7 +212,7 @@ func typedColumn(given string, header, names []string) (at int, isSpelled bool) 
 			return at, true
 		}
 	}
-	return slices.IndexFunc(names, func(name string) bool { return text.ColumnName(name) == text.ColumnName(given) }), false
+	return slices.IndexFunc(names, func(name string) bool { return spelling.Plain(name) == spelling.Plain(given) }), false
 }
 
 // givenTypes returns the types that the hints give to columns, by their places.
@@ -226,10 +229,10 @@ func (o *Options) givenTypes(header, names []string) map[int]schema.Type {
 func (o *Options) checkTypes(columns []schema.Column) error {
 	var names []string
 	for _, column := range columns {
-		names = append(names, text.ColumnName(column.Name))
+		names = append(names, spelling.Plain(column.Name))
 	}
 	for _, given := range slices.Sorted(maps.Keys(o.types)) {
-		if name := text.ColumnName(given); !slices.Contains(names, name) {
+		if name := spelling.Plain(given); !slices.Contains(names, name) && !o.SharesHints {
 			return hintErrorf(option.Types, "there is no column %s%s", quote.Excerpt(name),
 				cmp.Or(wording.Suggest(name, names), fmt.Sprintf("; %s lists them", option.Sniff)))
 		}

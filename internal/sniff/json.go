@@ -12,8 +12,11 @@ import (
 	"github.com/skep/skep/internal/diag/quote"
 	"github.com/skep/skep/internal/diag/wording"
 	"github.com/skep/skep/internal/fileformat/datasource"
+	"github.com/skep/skep/internal/fileformat/text"
 	"github.com/skep/skep/internal/value/jsonscan"
 	"github.com/skep/skep/internal/value/scalar"
+	"github.com/skep/skep/internal/value/spelling"
+	"github.com/skep/skep/internal/value/xmlscan"
 	"github.com/skep/skep/schema"
 )
 
@@ -50,15 +53,18 @@ func objectOf(line []byte) jsonscan.Value {
 type jsonSurvey struct {
 	root          shape
 	blank, broken int
+
+	xml  *xmlscan.Converter // nil unless the records are elements
+	json []byte
 }
 
 func (v *jsonSurvey) add(batch *schema.Batch) {
 	for row := range batch.Len {
-		line := batch.Vectors[0].Bytes(row)
-		switch object := objectOf(line); {
+		text := batch.Vectors[0].Bytes(row)
+		switch object := v.objectOf(text); {
 		case object != nil:
 			v.root.add(object, batch.Vectors[1].Ints[row], 0)
-		case jsonscan.SkipSpace(line, 0) == len(line):
+		case jsonscan.SkipSpace(text, 0) == len(text):
 			v.blank++
 		default:
 			v.broken++
@@ -66,23 +72,51 @@ func (v *jsonSurvey) add(batch *schema.Batch) {
 	}
 }
 
-// surveyJSON finds the columns that hold every record. It finds none if no record has a key.
-func (g *Guess) surveyJSON(s *sample) (*datasource.Tally, error) {
+func (v *jsonSurvey) objectOf(record []byte) jsonscan.Value {
+	if v.xml == nil {
+		return objectOf(record)
+	}
+
+	var err error
+	if v.json, err = v.xml.Append(v.json[:0], record); err != nil {
+		return nil
+	}
+	return v.json
+}
+
+// surveyLines finds the columns that hold every line. It returns no tally if no line has a key.
+func (g *Guess) surveyLines(s *sample) (*datasource.Tally, error) {
 	format, files, err := s.open([]schema.Column{{Name: "line", Type: stringType}}, map[string]string{tabledef.TakesRest: "true"})
 	if err != nil {
 		return nil, err
 	}
+	all, tally, err := g.surveyRecords(s.source, format, files)
+	if err != nil || len(all.root.members) == 0 {
+		return nil, err
+	}
+
+	if all.blank > 0 {
+		g.Properties[tabledef.SkipBlank] = "true"
+	}
+	g.adoptShape(all)
+	return tally, nil
+}
+
+// surveyRecords reads a format whose one column is the whole record.
+func (g *Guess) surveyRecords(src *source, format *text.Format, files []datasource.File) (*jsonSurvey, *datasource.Tally, error) {
 	parts := make([]jsonSurvey, max(g.options.Threads, 1))
-	if s.whole {
+	if src.isSmall() {
 		parts = parts[:1]
 	}
 	var visitors []func(*schema.Batch)
 	for i := range parts {
-		visitors = append(visitors, parts[i].add)
+		if visitors = append(visitors, parts[i].add); g.isXML() {
+			parts[i].xml = &xmlscan.Converter{}
+		}
 	}
 	scanner := format.Scan(files, datasource.ScanRequest{Projection: []int{0}, WithOffsets: true})
-	if err = datasource.Drain(s.source.ctx, scanner, visitors); err != nil {
-		return nil, err
+	if err := datasource.Drain(src.ctx, scanner, visitors); err != nil {
+		return nil, nil, err
 	}
 
 	all := &jsonSurvey{}
@@ -90,34 +124,39 @@ func (g *Guess) surveyJSON(s *sample) (*datasource.Tally, error) {
 		all.root.merge(&parts[i].root, true)
 		all.blank, all.broken = all.blank+parts[i].blank, all.broken+parts[i].broken
 	}
-	if all.root.sortMembers(); len(all.root.members) == 0 {
-		return scanner.Tally(), nil
-	}
+	all.root.sortMembers()
+	return all, scanner.Tally(), nil
+}
 
-	if all.blank > 0 {
-		g.Properties[tabledef.SkipBlank] = "true"
-	}
+func (g *Guess) adoptShape(all *jsonSurvey) {
 	if pattern := g.options.SkipMatching; pattern != "" {
 		maps.Copy(g.Properties, dialect{skipped: pattern}.properties())
 	}
+
 	g.shape = &all.root
-	if all.broken > 0 {
-		g.note("Not a whole JSON object: %s. %s lists them.", wording.Count(all.broken, "record"), option.Check)
+	if what := "a whole JSON object"; all.broken > 0 {
+		if g.isXML() {
+			what = "well-formed XML"
+		}
+		g.note("Not %s: %s. %s lists them.", what, wording.Count(all.broken, "record"), option.Check)
 	}
-	if judge := g.describeJSON(); judge != nil && all.broken == 0 {
+	if judge := g.describeJSON(); judge != nil && all.broken == 0 && g.Columns != nil {
 		g.proof = &proof{Judge: judge, isPortable: true}
 	}
-	return scanner.Tally(), nil
 }
 
 // describeJSON sets the columns, and adds what must be said of them. It returns their judge, or nil if none can prove them.
 func (g *Guess) describeJSON() *judge {
-	root, names := g.shape, &keyNames{keepsCase: g.shape.clash != ""}
+	root, names := g.shape, &keyNames{keepsCase: g.shape.clash != "", isXML: g.isXML()}
 	if !names.keepsCase {
 		root = root.folded()
 	}
+	hasSpellings := root.hasSpellings
+	if names.isXML {
+		root = root.loosened()
+	}
 
-	g.Columns = nil
+	g.Columns, g.spellings = nil, spelling.Set{}
 	all := &judge{keys: root.byKey}
 	for _, member := range root.members {
 		names.of(member.key) // the columns have the first choice of names
@@ -133,14 +172,22 @@ func (g *Guess) describeJSON() *judge {
 		column.Type, own = member.describe(names)
 		if t, isGiven := g.options.givenTypes(nil, []string{column.Name})[0]; isGiven {
 			column.Type, own = t, nil
-		} else if bits.OnesCount8(member.kinds) > 1 {
+		} else if bits.OnesCount8(member.kinds) > 1 && !names.isXML {
 			g.note("The key %s has values of several kinds, so it is a STRING.", quote.Excerpt(member.key))
 		}
 		g.Columns, all.parts = append(g.Columns, column), append(all.parts, own.orNil())
+		member.spellMembers(column.Type, names, g.spellings.Add(column.Name, member.key).Members)
 	}
 
-	if g.Properties[tabledef.Serde] = tabledef.HCatalogJSON; names.keepsCase {
-		g.Properties[tabledef.Serde], g.Properties[tabledef.CaseInsensitiveKeys] = tabledef.OpenXJSON, "false"
+	switch {
+	case names.isXML:
+	case names.keepsCase:
+		g.Properties[tabledef.Serde] = tabledef.OpenXJSON
+	default:
+		g.Properties[tabledef.Serde] = tabledef.HCatalogJSON
+	}
+	if names.keepsCase {
+		g.Properties[tabledef.CaseInsensitiveKeys] = "false"
 		maps.Copy(g.Properties, names.mappings())
 		g.note("Keys such as %s differ only in letter case, so each has a column of its own.", quote.Excerpt(root.clash))
 	}
@@ -151,7 +198,7 @@ func (g *Guess) describeJSON() *judge {
 		g.doubt(aboutColumns, give("to read each line as a STRING, for get_json_object", option.Delimiter, none),
 			"the records have over %d keys, and the others are not read", tabledef.MaxColumns)
 	}
-	if names.keepsCase || root.hasSpellings {
+	if names.keepsCase || hasSpellings {
 		return nil
 	}
 	return all
@@ -161,25 +208,34 @@ func (g *Guess) describeJSON() *judge {
 type keyNames struct {
 	// keepsCase is set if keys that differ in case need different names. The serde maps a name alike at any depth.
 	keepsCase bool
+	isXML     bool
 	names     map[string]string
 	taken     map[string]bool
 }
 
 func (n *keyNames) of(key string) string {
-	name := strings.ToLower(key)
+	plain := strings.ToLower(n.plain(key))
 	if !n.keepsCase {
-		return name
+		return plain
 	}
 	if n.names == nil {
 		n.names, n.taken = map[string]string{}, map[string]bool{}
 	}
 	if _, isNamed := n.names[key]; !isNamed {
+		name := plain
 		for i := 2; n.taken[name]; i++ {
-			name = fmt.Sprint(strings.ToLower(key), "_", i)
+			name = fmt.Sprint(plain, "_", i)
 		}
 		n.names[key], n.taken[name] = name, true
 	}
 	return n.names[key]
+}
+
+func (n *keyNames) plain(key string) string {
+	if n.isXML {
+		return xmlscan.PlainName(key)
+	}
+	return key
 }
 
 func (n *keyNames) mappings() map[string]string {

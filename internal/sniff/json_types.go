@@ -8,6 +8,8 @@ import (
 	"github.com/skep/skep/internal/fileformat/text/record"
 	"github.com/skep/skep/internal/fileformat/text/serde"
 	"github.com/skep/skep/internal/value/scalar"
+	"github.com/skep/skep/internal/value/spelling"
+	"github.com/skep/skep/internal/value/vec"
 	"github.com/skep/skep/schema"
 )
 
@@ -30,6 +32,8 @@ func (s *shape) describe(names *keyNames) (schema.Type, *judge) {
 	case s.kinds == arrayKind:
 		items, own := s.itemShape().describe(names)
 		return schema.ArrayOf(items), &judge{parts: []serde.Judge{own.orNil()}}
+	case s.kinds != objectKind && names.isXML:
+		return stringType, &judge{accepts: eachJSON(func(text []byte) bool { return text[0] != '{' && text[0] != '[' })}
 	case s.kinds != objectKind:
 		return stringType, nil
 	}
@@ -56,11 +60,29 @@ func (s *shape) describe(names *keyNames) (schema.Type, *judge) {
 	return t, all
 }
 
+// spellMembers adds the keys of the structs in the shape's type.
+func (s *shape) spellMembers(t schema.Type, names *keyNames, into spelling.Set) {
+	switch t.Kind {
+	case schema.Array:
+		s.itemShape().spellMembers(t.Children[0].Type, names, into)
+	case schema.Map:
+		for _, member := range s.members {
+			member.spellMembers(t.Children[1].Type, names, into)
+		}
+	case schema.Struct:
+		for _, member := range s.members {
+			if i := vec.IndexOf(t.Children, names.of(member.key)); i >= 0 {
+				member.spellMembers(t.Children[i].Type, names, into.Add(t.Children[i].Name, member.key).Members)
+			}
+		}
+	}
+}
+
 // isMap reports whether the keys of some objects are data, or cannot all name a member.
 func (s *shape) isMap(names *keyNames) bool {
 	isNoName := func(m *shape) bool {
 		return m.key == "" || unicode.IsDigit([]rune(m.key)[0]) ||
-			strings.ContainsFunc(m.key, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsNumber(r) })
+			strings.ContainsFunc(names.plain(m.key), func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsNumber(r) })
 	}
 	return len(s.members) == 0 || s.overflowed || s.repeated != "" || (s.clash != "" && !names.keepsCase) || slices.ContainsFunc(s.members, isNoName)
 }

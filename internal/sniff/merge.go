@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skep/skep/internal/fileformat/text"
 	"github.com/skep/skep/internal/fileformat/text/serde"
 
 	"github.com/skep/skep/internal/catalog/tabledef"
@@ -16,6 +15,7 @@ import (
 	"github.com/skep/skep/internal/fileformat"
 	"github.com/skep/skep/internal/fileformat/datasource"
 	"github.com/skep/skep/internal/value/scalar"
+	"github.com/skep/skep/internal/value/spelling"
 	"github.com/skep/skep/internal/value/vec"
 	"github.com/skep/skep/schema"
 )
@@ -95,8 +95,8 @@ func (m *merger) identities(g *Guess) []identity {
 	all, seen := make([]identity, len(g.Columns)), map[identity]int{}
 	for i, column := range g.Columns {
 		id := identity{name: column.Name}
-		if g.header != nil && text.ColumnName(g.header[i]) != "" {
-			if id.name, id.spelling = text.ColumnName(g.header[i]), trim(g.header[i]); !m.shared[id.name] {
+		if g.header != nil && spelling.Plain(g.header[i]) != "" {
+			if id.name, id.spelling = spelling.Plain(g.header[i]), trim(g.header[i]); !m.shared[id.name] {
 				id.spelling = currenciesIn(g.header[i:i+1]) + strings.Repeat("%", strings.Count(g.header[i], "%"))
 			}
 		}
@@ -109,7 +109,7 @@ func (m *merger) identities(g *Guess) []identity {
 func (m *merger) findShared(header []string) {
 	seen := map[string]bool{}
 	for _, cell := range header {
-		name := text.ColumnName(cell)
+		name := spelling.Plain(cell)
 		if seen[name] {
 			m.shared[name] = true
 		}
@@ -122,6 +122,8 @@ func (o Options) merge(files []datasource.File, guesses []*Guess) *Table {
 	at := firstWithBytes(files)
 	m := &merger{Table: &Table{Guess: o.newGuess()}, first: guesses[at], firstName: files[at].Name,
 		positions: map[identity]int{}, shared: map[string]bool{}, taken: map[string]bool{}}
+
+	m.StoredAs, m.spellings = m.first.StoredAs, spelling.Set{}
 
 	var distinct []int
 	for i, g := range guesses {
@@ -183,7 +185,7 @@ func (m *merger) addColumns(g *Guess, name string) {
 	byName := g.header != nil && m.first.header != nil && g.dialect.field != ""
 	isSame := slices.Equal(vec.Names(g.Columns), vec.Names(m.first.Columns))
 	switch {
-	case g.shape != nil && m.first.shape != nil:
+	case g.shape != nil && m.first.shape != nil && g.isXML() == m.first.isXML():
 		m.shape = cmp.Or(m.shape, &shape{})
 		m.shape.merge(g.shape, true)
 		return
@@ -206,6 +208,9 @@ func (m *merger) addColumns(g *Guess, name string) {
 			for m.taken[column.Name] {
 				column.Name += fmt.Sprint("_", len(m.Columns)+1)
 			}
+			if g.header != nil {
+				m.spellings.Add(column.Name, trim(g.header[i]))
+			}
 			m.positions[ids[i]], m.taken[column.Name] = len(m.Columns), true
 			m.Columns, m.fields = append(m.Columns, column), append(m.fields, field{})
 		}
@@ -217,6 +222,7 @@ func (m *merger) addColumns(g *Guess, name string) {
 func (m *merger) finishColumns(hasSeveral bool) {
 	if m.shape != nil {
 		own := m.findings
+		m.Properties[tabledef.Serde] = m.first.Properties[tabledef.Serde]
 		m.describeJSON()
 		if m.Doubts = own.Doubts; hasSeveral {
 			m.Notes = union(own.Notes, m.Notes)
@@ -285,7 +291,7 @@ func (m *merger) readingOf(g *Guess, name string) *Reading {
 func (m *merger) doubtGivenTypes(g *Guess, renamed map[string]string, file string) {
 	for _, given := range slices.Sorted(maps.Keys(g.options.types)) {
 		_, isSpelled := typedColumn(given, g.header, nil)
-		name := text.ColumnName(given)
+		name := spelling.Plain(given)
 		if !isSpelled && (renamed[name] != "" || slices.Contains(slices.Collect(maps.Values(renamed)), name)) {
 			m.Doubts = append(m.Doubts, Doubt{File: file, Text: fmt.Sprintf("%s is another column here than in %s; give %s the name as the header spells it",
 				name, quote.Visible(m.firstName), option.Types)})

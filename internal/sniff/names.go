@@ -9,7 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/skep/skep/internal/fileformat/text"
+	"github.com/skep/skep/internal/value/spelling"
 )
 
 // columnNames returns a distinct name for each column. The header may be nil.
@@ -17,13 +17,26 @@ func columnNames(header []string, width int) []string {
 	all, taken := make([]string, width), map[string]bool{}
 	for i := range all {
 		if header != nil {
-			all[i] = text.ColumnName(header[i])
+			all[i] = spelling.Plain(header[i])
 		}
 		all[i] = cmp.Or(all[i], fmt.Sprint("c", i+1))
 		for taken[all[i]] {
 			all[i] += fmt.Sprint("_", i+1)
 		}
 		taken[all[i]] = true
+	}
+	return all
+}
+
+// Spellings returns the names of the columns as the files have them.
+func (g *Guess) Spellings() spelling.Set {
+	if g.spellings != nil {
+		return g.spellings
+	}
+
+	all := spelling.Set{}
+	for i := 0; g.header != nil && i < len(g.Columns); i++ {
+		all.Add(g.Columns[i].Name, trim(g.header[i]))
 	}
 	return all
 }
@@ -73,7 +86,7 @@ func isKnownName(cell string) bool {
 		}
 		spaced = append(spaced, r)
 	}
-	words := strings.Split(strings.TrimRight(text.ColumnName(string(spaced)), "0123456789_"), "_")
+	words := strings.Split(strings.TrimRight(spelling.Plain(string(spaced)), "0123456789_"), "_")
 	last := words[len(words)-1]
 	return len(words) <= 3 && (headerWords()[last] || headerWords()[strings.TrimSuffix(last, "s")] ||
 		slices.ContainsFunc(headerEndings, func(ending string) bool { return strings.HasSuffix(last, ending) }))

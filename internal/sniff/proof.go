@@ -59,6 +59,7 @@ func isPortable(key, value string) bool {
 	}
 	return slices.Contains([]string{
 		tabledef.Serde, tabledef.Encoding, tabledef.FieldDelim, tabledef.LineDelim, tabledef.Quote, tabledef.SkipBlank, tabledef.TrailingDelim,
+		tabledef.RecordPath, tabledef.Sheet,
 	}, key)
 }
 

@@ -14,15 +14,18 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/skep/skep/internal/catalog/tabledef"
 	"github.com/skep/skep/internal/diag/option"
 	"github.com/skep/skep/internal/diag/quote"
+	"github.com/skep/skep/internal/fileformat"
 	"github.com/skep/skep/internal/fileformat/datasource"
 	"github.com/skep/skep/internal/fileformat/text"
 	"github.com/skep/skep/internal/value/charset"
+	"github.com/skep/skep/internal/value/spelling"
 	"github.com/skep/skep/schema"
 )
 
@@ -32,7 +35,7 @@ type Guess struct {
 	Properties map[string]string
 	// Keys are the columns that folders give.
 	Keys []schema.Column
-	// StoredAs is set, in place of Properties, for a file that holds its own schema.
+	// StoredAs is set for a file that is not text.
 	StoredAs string
 	findings
 
@@ -40,6 +43,8 @@ type Guess struct {
 	header  []string // nil if the columns have no names
 	fields  []field  // of each column
 	shape   *shape   // of JSON records; nil for any other file
+	// spellings is set for JSON, and for several files.
+	spellings spelling.Set
 	// proof is nil if a scan cannot tell whether the guess holds for more than has been read.
 	proof *proof
 }
@@ -58,6 +63,8 @@ type Options struct {
 	HidesData bool
 	// ForCheck says that the caller rejects the records with problems. They are then no doubt, and have no say in the types.
 	ForCheck bool
+	// SharesHints says that they are for other tables too, so that one which does not apply is no mistake.
+	SharesHints bool
 	// KeepAsText, if set, gets the names of the fields, and returns the positions of those that must be STRING.
 	KeepAsText func(names []string) []int
 
@@ -67,25 +74,46 @@ type Options struct {
 	// skipsProof goes straight to the survey of the whole file.
 	skipsProof    bool
 	hasOtherFiles bool
+
+	workbook fileformat.Workbook // nil unless the files are
+	// sheet is the one to read, or "" for the only one with data. If none was named, sheets lists all those.
+	sheet  string
+	sheets []string
 }
 
 // Text guesses the table of a text file, and tests it up to the limit. It opens the file once, so the file may be a pipe.
 func (o Options) Text(ctx context.Context, file datasource.File) (*Guess, error) {
-	return o.withSource(ctx, file, cmp.Or(o.Limit, DefaultLimit), o.examineAll)
+	return o.withSource(ctx, file, cmp.Or(o.Limit, DefaultLimit), Options.examineAll)
 }
 
-func (o Options) withSource(ctx context.Context, file datasource.File, limit int64, examine func(*source) (*Guess, error)) (g *Guess, _ error) {
+func (o Options) withSource(
+	ctx context.Context, file datasource.File, limit int64, examine func(Options, *source) (*Guess, error),
+) (g *Guess, err error) {
+	if o.workbook == nil && o.Sheet != "" && !o.SharesHints {
+		return nil, hintErrorf(option.Sheet, "%s is not a workbook; drop it", quote.Visible(file.Name))
+	} else if o.workbook != nil {
+		if o, file, err = o.inSheet(file); err != nil {
+			return nil, err
+		}
+	}
+
 	src, err := openSource(ctx, file, limit)
 	if err == nil {
 		defer src.close()
-		g, err = examine(src)
+		g, err = examine(o, src)
 	}
-	if errors.Is(err, text.ErrSwallowed) {
+	switch name := quote.Visible(file.Name); {
+	case err == nil:
+		return g, nil
+	case len(o.sheets) > 1 && ctx.Err() == nil:
+		return nil, hintErrorf(option.Sheet, "name one of %s, since the first cannot be read: %w", fileformat.ListSheets(o.sheets), err)
+	case errors.Is(err, text.ErrSwallowed):
 		return o.asLines(src)
-	} else if err != nil {
-		return nil, fmt.Errorf("%s: %w", quote.Visible(file.Name), err)
+	case strings.HasPrefix(err.Error(), name+": "):
+		return nil, err
+	default:
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return g, nil
 }
 
 // examineAll returns the guess of the first file, or else that of the sample, if it holds for the whole file.
@@ -128,32 +156,49 @@ func (o Options) asLines(src *source) (*Guess, error) {
 // examine surveys all that a source gives.
 func (o Options) examine(src *source) (*Guess, error) {
 	g := o.newGuess()
-	s, err := g.newSample(src)
+	tally, s, err := g.survey(src)
 	if err != nil {
 		return nil, err
 	}
 
-	var tally *datasource.Tally
-	if o.Delimiter == "" && s.isJSONLines() {
-		tally, err = g.surveyJSON(s)
+	if o.workbook != nil {
+		g.reportSheet()
 	}
-	if err == nil && g.Columns == nil {
-		tally, err = g.surveyText(s)
-	}
-	if err != nil {
-		return nil, err
-	}
-
-	if o.charset == nil && tally.Counts[datasource.BadBytes] > 0 && s.fileCharset == charset.UTF8 && isASCII(s.head) {
+	if s != nil && o.charset == nil && tally.Counts[datasource.BadBytes] > 0 && s.fileCharset == charset.UTF8 && isASCII(s.head) {
 		return o.examineInLateCharset(src)
 	}
-	if len(g.Doubts) > 0 || tally.First != nil || s.fileCharset.IsEBCDIC() {
+	if len(g.Doubts) > 0 || tally.First != nil || (s != nil && s.fileCharset.IsEBCDIC()) {
 		g.proof = nil
 	}
 	if g.proof != nil {
 		err = g.proof.prepare(g)
 	}
 	return g, err
+}
+
+// survey tries each kind of text in turn. It returns no sample of XML, which names its own charset.
+func (g *Guess) survey(src *source) (tally *datasource.Tally, s *sample, err error) {
+	mayBeDocument := g.options.Delimiter == "" && g.options.RecordDelimiter == "" && len(g.options.Widths) == 0
+	if mayBeDocument {
+		if tally, err = g.examineXML(src); tally != nil || err != nil {
+			return tally, nil, err
+		}
+	}
+
+	if s, err = g.newSample(src); err != nil {
+		return nil, nil, err
+	}
+	if mayBeDocument {
+		if tally, err = g.examineJSON(s); tally != nil || err != nil {
+			return tally, s, err
+		}
+	}
+
+	if g.options.Records != "" && !g.options.SharesHints {
+		return nil, nil, hintErrorf(option.Records, "the file is not read as JSON or XML; drop it")
+	}
+	tally, err = g.surveyText(s)
+	return tally, s, err
 }
 
 func (g *Guess) surveyText(s *sample) (*datasource.Tally, error) {

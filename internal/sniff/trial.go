@@ -173,10 +173,6 @@ func onlySymbol(text string) (field string) {
 }
 
 func (g *Guess) searchDialect(w *window) dialect {
-	if name := markupOf(w.text); name != "" {
-		g.doubt(aboutDelimiter, Remedy{When: "for columns, export it as CSV"}, "the file looks like %s, so each line is read as one value", name)
-		return dialect{}
-	}
 	lines := strings.FieldsFunc(w.text, func(r rune) bool { return r == '\n' || r == '\r' })
 	if d, found := g.findLog(lines); found {
 		return d
@@ -234,20 +230,6 @@ func (t trial) isRivalledBy(other trial) bool {
 	related := strings.ContainsAny(other.field, t.field) && (t.width != 2 || other.width != 2 || other.field == t.field)
 	findsValues := isUsualDelimiter(other.field) && other.typed > t.typed
 	return !related && other.agreement >= t.agreement && (other.score > closeScore*t.score || findsValues)
-}
-
-// markupOf names the language of a file that is text but not a table, or returns "".
-func markupOf(window string) string {
-	start := strings.ToLower(strings.Join(strings.Fields(window[:min(len(window), 200)]), ""))
-	switch {
-	case strings.HasPrefix(start, `{"`), strings.HasPrefix(start, `[{"`):
-		return "JSON"
-	case strings.HasPrefix(start, "<?xml"):
-		return "XML"
-	case strings.HasPrefix(start, "<!doctypehtml"), strings.HasPrefix(start, "<html"), strings.HasPrefix(start, "<table"):
-		return "HTML"
-	}
-	return ""
 }
 
 // oneColumn returns the dialect of a file with no delimiter. It doubts that if most lines seem to hold several values.

@@ -14,6 +14,7 @@ import (
 	"github.com/skep/skep/internal/diag/wording"
 	"github.com/skep/skep/internal/sql/plan"
 	"github.com/skep/skep/internal/value/cast"
+	"github.com/skep/skep/internal/value/spelling"
 	"github.com/skep/skep/internal/value/vec"
 	"github.com/skep/skep/schema"
 )
@@ -190,6 +191,16 @@ func (m *Mapping) Pair(names []string) []int {
 	position := map[string]int{} // from 1, so that 0 means no such input
 	for i, name := range names {
 		position[name] = i + 1
+	}
+	// A file may have kept the name "unit price" for the column unit_price.
+	plain := map[string][]int{}
+	for i, name := range names {
+		plain[spelling.Plain(name)] = append(plain[spelling.Plain(name)], i)
+	}
+	for name, places := range plain {
+		if len(places) == 1 && position[name] == 0 && vec.IndexOf(m.Filled, names[places[0]]) < 0 {
+			position[name] = places[0] + 1
+		}
 	}
 
 	paired := make([]int, len(m.Filled))

@@ -9,6 +9,7 @@ import (
 	"github.com/skep/skep/internal/catalog/ledger"
 	"github.com/skep/skep/internal/fs/storage"
 	"github.com/skep/skep/internal/sql/plan"
+	"github.com/skep/skep/internal/value/spelling"
 	"github.com/skep/skep/schema"
 )
 
@@ -68,6 +69,9 @@ func (r Readable) Name() string { return r.Definition().FullName() }
 
 // Columns implements [plan.Table].
 func (r Readable) Columns() []schema.Column { return catalog.Plain(r.Definition().AllColumns()) }
+
+// Spellings implements [plan.SpelledTable].
+func (r Readable) Spellings() spelling.Set { return r.Definition().Spellings }
 
 // Open implements [plan.Table].
 func (r Readable) Open(request plan.Request) (plan.Source, error) { return r.Scan(request) }

@@ -32,12 +32,16 @@ func New(store storage.Store, messages commit.Messages) *Catalog {
 	return &Catalog{store: store, messages: messages}
 }
 
-// Attach adds a table whose files are listed in its definition.
+// Attach adds a table whose files are listed in its definition. It takes the place of one that is only a name.
 func (c *Catalog) Attach(t *catalog.Table) error {
-	if slices.Contains(c.names(), t.Name) {
+	switch i := slices.IndexFunc(c.tables, func(other *catalog.Table) bool { return other.Name == t.Name }); {
+	case i < 0:
+		c.tables = append(c.tables, t)
+	case c.tables[i].Listed.Define != nil && t.Listed.Define == nil:
+		c.tables[i] = t
+	default:
 		return fmt.Errorf("two tables are named %s; rename one in its DDL", quote.Visible(t.Name))
 	}
-	c.tables = append(c.tables, t)
 	return nil
 }
 
@@ -55,9 +59,13 @@ func (c *Catalog) names() (names []string) {
 
 // Traits implements [catalog.Catalog].
 func (c *Catalog) Traits() catalog.Traits {
-	hint := "the tables are " + strings.Join(c.names(), ", ")
+	const maxListed = 20
+
+	hint := "SHOW TABLES lists them"
 	if len(c.tables) == 1 {
 		hint = "the files are the table " + c.tables[0].Name
+	} else if len(c.tables) <= maxListed {
+		hint = "the tables are " + quote.Visible(strings.Join(slices.Sorted(slices.Values(c.names())), ", "))
 	}
 	return catalog.Traits{Store: c.store, Hint: hint}
 }

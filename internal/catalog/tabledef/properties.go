@@ -42,6 +42,8 @@ const (
 	RepairCutChars    = "skep.repair.cut.chars"
 	RecordBytes       = "skep.record.bytes"
 	Compression       = "skep.compression"
+	RecordPath        = "skep.record.path"
+	Sheet             = "skep.sheet"
 
 	FieldDelim          = "field.delim"
 	SerializationFormat = "serialization.format"
@@ -112,6 +114,7 @@ const (
 	JSON         = "json"
 	HCatalogJSON = "hcatalog_json"
 	OpenXJSON    = "openx_json"
+	XML          = "xml"
 	Geek         = "geek"
 	Base64       = "base64"
 )
@@ -123,7 +126,7 @@ var known = []string{
 	InputRegex, CaseInsensitive, OutputFormat, SeparatorChar, QuoteChar, EscapeChar, GeekSeed, ReadSignature, WriteSignature,
 	Comment, RecordMatch, HeaderMatch, FooterMatch, HeaderColumns, JoinShortRecords, RepairCutChars, RecordBytes, Compression,
 	TrailingDelim, Quote, EscapeControls, FieldWidths, WidthUnit, Trim, NullFormats, DateFormats, NumberFormat, ImpliedDecimals,
-	ZeroPadding, ValuePrefix, ValueSuffix, PadShortRecords, KeepStrayQuotes,
+	ZeroPadding, ValuePrefix, ValueSuffix, PadShortRecords, KeepStrayQuotes, RecordPath, Sheet,
 	CaseInsensitiveKeys, IgnoreMalformed, DotsInKeys, ExplicitNull, JSONBinaryFormat, StringifyComplex, IgnoreExtraKeys, NullEmptyLines,
 }
 

@@ -86,6 +86,8 @@ var (
 	DecimalMark     = Name{"Layout.DecimalMark"}
 	Types           = Name{"Layout.Types"}
 	Accept          = Name{"Layout.Accept"}
+	Records         = Name{"Layout.Records"}
+	Sheet           = Name{"Layout.Sheet"}
 )
 
 // The options of Sniff, Lint and a printer.

@@ -294,11 +294,13 @@ func (d *decoder) compile(n *node, t schema.Type, declared *node, path string) (
 
 func (d *decoder) compileUnion(n *node, t schema.Type, declared *node, path string) (_ readFunc, err error) {
 	choices := n.choices()
-	isTagged := len(choices) > 1 && evolve.IsUnion(t, len(choices))
+	isTagged := len(choices) > 1 && vec.HoldsBranches(t, len(choices))
 	branches := make([]readFunc, len(n.branches))
 	for i := 0; i < len(branches) && err == nil; i++ {
 		if tag := slices.Index(choices, n.branches[i]); isTagged && tag >= 0 {
 			branches[i], err = d.compileTagged(n.branches[i], t, tag, path)
+		} else if own, _ := n.branches[i].hiveType(true); len(choices) > 1 && vec.IsText(t.Kind) && vec.IsComposite(own.Kind) {
+			branches[i], err = d.compileAsText(n.branches[i], own, path)
 		} else {
 			branches[i], err = d.compile(n.branches[i], t, declared, path)
 		}
@@ -306,18 +308,24 @@ func (d *decoder) compileUnion(n *node, t schema.Type, declared *node, path stri
 	return func(dst *schema.Vector) { branches[d.index(len(branches))](dst) }, err
 }
 
+// compileAsText reads a branch that has parts as its JSON, for a column of text.
+func (d *decoder) compileAsText(n *node, own schema.Type, path string) (readFunc, error) {
+	read, err := d.compile(n, own, nil, path)
+	value, text := schema.NewVector(own), []byte(nil)
+	return func(dst *schema.Vector) {
+		value.Truncate(0)
+		read(value)
+		text = value.AppendText(text[:0], 0)
+		d.note(evolve.Settle(dst, evolve.AppendText(dst, text), func() string { return string(text) }))
+	}, err
+}
+
 // compileTagged reads a branch of a union into its own member of a struct.
 func (d *decoder) compileTagged(n *node, t schema.Type, tag int, path string) (readFunc, error) {
 	read, err := d.compile(n, t.Children[tag].Type, nil, path)
 	return func(dst *schema.Vector) {
-		for i, member := range dst.Children {
-			if i == tag {
-				read(member)
-			} else {
-				member.AppendNull()
-			}
-		}
-		vec.EndComposite(dst)
+		read(dst.Children[tag])
+		vec.EndUnion(dst, tag)
 	}, err
 }
 

@@ -43,6 +43,7 @@ type provider struct{}
 
 var info = fileformat.Info{
 	Title: title, Extension: ".avro", Magic: magic, Recognise: recognise, CompressionSetting: outputCodec,
+	HoldsName: validName.MatchString, ReadsUnions: true,
 	Names: []tabledef.NamedFormat{
 		{Name: "avro", Serde: serdeClass, Classes: []string{
 			"AvroSerDe", "AvroContainerInputFormat", "AvroContainerOutputFormat",
@@ -107,7 +108,9 @@ func declaredSchema(t fileformat.Table) (root *node, text []byte, err error) {
 // integers.
 func (provider) DefineColumns(t fileformat.Table) ([]schema.Column, error) {
 	root, _, err := declaredSchema(t)
-	if err == nil && root == nil && len(t.Columns) > 0 {
+	if err == nil && root == nil && vec.ContainsUnion(schema.StructOf(t.Columns...)) {
+		return t.Columns, nil
+	} else if err == nil && root == nil && len(t.Columns) > 0 {
 		root, _, err = generate(t.Columns, timestampMillis)
 	}
 	if root == nil {

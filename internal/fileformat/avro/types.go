@@ -156,7 +156,7 @@ func (n *node) unionType(asHive bool) (schema.Type, error) {
 			return common, nil
 		}
 	}
-	return evolve.UnionOf(branches), nil
+	return vec.StructOfBranches(branches), nil
 }
 
 func (n *node) structType(asHive bool) (t schema.Type, err error) {

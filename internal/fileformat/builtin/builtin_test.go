@@ -27,6 +27,20 @@ type variant struct {
 
 func (v variant) String() string { return fmt.Sprint(v.storedAs, v.serde, v.settings) }
 
+// fileName is no setting. It gives a variant the name of its files.
+const fileName = "name"
+
+// named is a format whose new files have a name.
+type named struct {
+	datasource.Format
+	name string
+}
+
+func (n named) NewWriter(out io.Writer, options datasource.WriteOptions) (datasource.Writer, error) {
+	options.Name = n.name
+	return n.Format.NewWriter(out, options)
+}
+
 func compressed(codec, unit string) map[string]string {
 	return map[string]string{tabledef.CompressOutput: "true", tabledef.OutputCodec: codec, "io.seqfile.compression.type": unit}
 }
@@ -41,6 +55,7 @@ var variants = []variant{
 	{"sequencefile", "", nil}, {"sequencefile", "", compressed("Lz4Codec", "RECORD")}, {"sequencefile", "", compressed("DefaultCodec", "BLOCK")},
 	{"sequencefile", "org.apache.hive.hcatalog.data.JsonSerDe", nil},
 	{"rcfile", "", nil}, {"rcfile", "", compressed("SnappyCodec", "")}, {"rcfile", "ColumnarSerDe", nil},
+	{"arrow", "", nil}, {"arrow", "", map[string]string{fileName: "f.arrow"}},
 }
 
 var columns = func() (all []schema.Column) {
@@ -130,7 +145,7 @@ func (v variant) open(t testing.TB, of []schema.Column) datasource.Format {
 	check(t, err)
 	format, err := resolved.Open(of, fileformat.Options{Use: fileformat.Writing, Settings: v.settings, Zone: time.UTC})
 	check(t, err)
-	return format
+	return named{format, v.settings[fileName]}
 }
 
 func write(t testing.TB, format datasource.Format, rows *schema.Batch, batchRows int) []byte {
@@ -203,7 +218,7 @@ func TestACutFileIsAnError(t *testing.T) {
 	for _, v := range variants {
 		format := v.open(t, columns)
 		file, wholeEnds := write(t, format, rows, 3), 1
-		if v.storedAs == "orc" {
+		if v.storedAs == "orc" || v.storedAs == "arrow" {
 			wholeEnds = 0
 		} else if v.storedAs == "sequencefile" && v.settings["io.seqfile.compression.type"] != "BLOCK" {
 			wholeEnds = rows.Len
@@ -283,6 +298,7 @@ func fuzz(f *testing.F, storedAs string) {
 func FuzzORC(f *testing.F)          { fuzz(f, "orc") }
 func FuzzAvro(f *testing.F)         { fuzz(f, "avro") }
 func FuzzSequenceFile(f *testing.F) { fuzz(f, "sequencefile") }
+func FuzzArrow(f *testing.F)        { fuzz(f, "arrow") }
 func FuzzRCFile(f *testing.F)       { fuzz(f, "rcfile") }
 
 func TestBatchesAreBoundedByBytes(t *testing.T) {

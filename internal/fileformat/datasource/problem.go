@@ -33,6 +33,7 @@ const (
 	CutValue
 	Unrepresentable
 	BadJSON
+	BadXML
 	numKinds
 )
 
@@ -52,6 +53,7 @@ var descriptions = [numKinds]struct{ name, noun, suffix string }{
 	CutValue:        {"cut value", "value", " cut"},
 	Unrepresentable: {"no spelling", "value", " that will read back changed"},
 	BadJSON:         {"bad JSON", "record", " with broken JSON"},
+	BadXML:          {"bad XML", "record", " with broken XML"},
 }
 
 // String names the kind in a few words.

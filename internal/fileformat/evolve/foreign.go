@@ -68,22 +68,3 @@ func WideDecimal(digits []byte, scale int) (text string, valid bool) {
 	text = new(big.Rat).SetFrac(n, scalar.PowerOfTen(scale)).FloatString(scale)
 	return strings.TrimSuffix(strings.TrimRight(text, "0"), "."), true
 }
-
-// UnionOf returns the struct that stands for a union, as Hive's extract_union does: at most one member is not NULL.
-func UnionOf(branches []schema.Type) schema.Type {
-	members := make([]schema.Column, len(branches))
-	for i, branch := range branches {
-		members[i] = schema.Column{Name: fmt.Sprint("tag_", i), Type: branch}
-	}
-	return schema.StructOf(members...)
-}
-
-// IsUnion reports whether a type has the form of [UnionOf], with room for a number of branches.
-func IsUnion(t schema.Type, branches int) bool {
-	for i, member := range t.Children {
-		if member.Name != fmt.Sprint("tag_", i) {
-			return false
-		}
-	}
-	return t.Kind == schema.Struct && len(t.Children) >= branches
-}

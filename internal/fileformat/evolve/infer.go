@@ -11,6 +11,7 @@ import (
 	"github.com/skep/skep/internal/diag/quote"
 	"github.com/skep/skep/internal/fileformat"
 	"github.com/skep/skep/internal/fileformat/datasource"
+	"github.com/skep/skep/internal/value/spelling"
 	"github.com/skep/skep/internal/value/vec"
 	"github.com/skep/skep/schema"
 )
@@ -24,6 +25,8 @@ type Schema struct {
 	// Partial names a column or a member that some file lacks, or is empty.
 	Partial string
 	Notes   []string
+	// Spellings has the names as the first file with each has them.
+	Spellings spelling.Set
 
 	units map[string][2]string // for each column that has one, a unit and the first file with it
 }
@@ -31,7 +34,7 @@ type Schema struct {
 // InferSchema merges the schemas of files. It reads a column's values only if its types do not show that the merge
 // keeps them.
 func InferSchema(ctx context.Context, reader fileformat.SchemaReader, files []datasource.File) (*Schema, error) {
-	inferred, root := &Schema{Unreadable: map[string]error{}, units: map[string][2]string{}}, &slot{}
+	inferred, root := &Schema{Spellings: spelling.Set{}, Unreadable: map[string]error{}, units: map[string][2]string{}}, &slot{}
 	for _, file := range files {
 		columns, err := inferred.columnsOf(ctx, reader, file)
 		if err != nil {
@@ -75,6 +78,7 @@ func (s *Schema) columnsOf(
 	var columns []schema.Column
 	seen := map[string]bool{}
 	for _, field := range fields {
+		s.Spellings.AddColumns(field.Column)
 		name := strings.ToLower(field.Name)
 		t, err := LowerNames(field.Type)
 		if seen[name] {

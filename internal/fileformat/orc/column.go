@@ -107,10 +107,10 @@ func (g *groupScan) newColumn(field *node, t schema.Type) (c *column, err error)
 	streams := g.streamsOf(field)
 	c = &column{nulls: streams.nulls(), present: schema.NewVector(t)}
 	switch {
-	case field.kind == unionKind && evolve.IsUnion(t, len(field.children)):
+	case field.kind == unionKind && vec.HoldsBranches(t, len(field.children)):
 		c.values, err = g.unions(field, t, streams.runs(dataStream, appendByteRun))
 	case field.kind == unionKind:
-		err = errors.New("declare the file's uniontype as a STRUCT with a member for each of its types, named tag_0 and so on")
+		err = errors.New("declare it as a UNIONTYPE of all the file's types, or as a STRUCT of them, named tag_0 and so on")
 	case field.t.Kind == schema.Void || (field.t.Kind != t.Kind && (vec.IsComposite(t.Kind) || vec.IsComposite(field.t.Kind))):
 		err = evolve.Mismatch(field.String(), t)
 	case t.Kind == schema.Struct:

@@ -60,6 +60,7 @@ type provider struct{}
 
 var info = fileformat.Info{
 	Title: title, Extension: ".orc", Magic: magic, Recognise: recognise, CompressionSetting: compression,
+	ReadsUnions: true,
 	Names: []tabledef.NamedFormat{
 		{Name: "orc", Serde: serdeClass, Classes: []string{"OrcSerde", "OrcInputFormat", "OrcOutputFormat"}},
 		{Name: "orcfile", Serde: serdeClass},

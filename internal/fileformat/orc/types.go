@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/skep/skep/internal/fileformat/evolve"
 	"github.com/skep/skep/internal/fileformat/orc/orcpb"
 	"github.com/skep/skep/internal/fileformat/rowgroup"
 	"github.com/skep/skep/internal/value/scalar"
@@ -113,7 +112,7 @@ func (n *node) hiveType() (t schema.Type, err error) {
 
 	switch t = n.t; {
 	case n.kind == unionKind:
-		return evolve.UnionOf(parts), nil
+		return vec.StructOfBranches(parts), nil
 	case t.Kind == schema.Void:
 		return t, fmt.Errorf("it has ORC's %s, which skep does not know", n)
 	}

@@ -42,6 +42,10 @@ func (g *groupScan) unions(field *node, t schema.Type, tags *runReader[int64]) (
 			for i, member := range dst.Children {
 				if nulls := lacks(i, rowTags); i < len(branches) {
 					problems = append(problems, branches[i].readWith(member, nulls)...)
+				} else if i == len(t.Branches()) {
+					for _, tag := range rowTags {
+						vec.AppendInt(member, tag)
+					}
 				} else {
 					evolve.AppendMissing(member, n, nil)
 				}

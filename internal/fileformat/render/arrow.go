@@ -22,11 +22,16 @@ import (
 // Arrow is the name of the format of Arrow's IPC streams.
 const Arrow = "arrow"
 
-// arrowWriter writes one result as one stream, with a record batch for each batch.
+// arrowWriter writes one result as one stream or file, with a record batch for each batch.
 type arrowWriter struct {
 	schema *arrow.Schema
-	stream *ipc.Writer
+	stream batchWriter
 	out    *lagging
+}
+
+type batchWriter interface {
+	Write(arrow.RecordBatch) error
+	io.Closer
 }
 
 // lagging holds back the last byte that it was given. Arrow's readers take a stream that ends between two messages for a
@@ -49,9 +54,14 @@ func (l *lagging) flush(held int) error {
 	return err
 }
 
-func newArrowWriter(out io.Writer, columns []schema.Column) *arrowWriter {
-	s, lag := ArrowSchema(columns), &lagging{out: out}
-	return &arrowWriter{s, ipc.NewWriter(lag, ipc.WithSchema(s)), lag}
+func newArrowWriter(out io.Writer, columns []schema.Column, hasFooter bool) *arrowWriter {
+	w := &arrowWriter{schema: ArrowSchema(columns), out: &lagging{out: out}}
+	if hasFooter {
+		w.stream, _ = ipc.NewFileWriter(w.out, ipc.WithSchema(w.schema)) // it only writes later
+	} else {
+		w.stream = ipc.NewWriter(w.out, ipc.WithSchema(w.schema))
+	}
+	return w
 }
 
 func (w *arrowWriter) Close() error {

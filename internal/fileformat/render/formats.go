@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -18,7 +19,8 @@ func init() {
 	named := func(name string) []tabledef.NamedFormat { return []tabledef.NamedFormat{{Name: name}} }
 	for _, info := range []fileformat.Info{
 		{Title: "CSV", Names: named("csv"), Extension: ".csv", PrintsLines: true},
-		{Title: "Arrow", Names: named(Arrow), Extension: ".arrow", OtherExtension: ".arrows"},
+		{Title: "TSV", Names: named("tsv"), Extension: ".tsv", PrintsLines: true},
+		{Title: "JSON", Names: named("json"), Extension: ".json", PrintsLines: true},
 		{Title: "JSON Lines", Names: named("jsonl"), Extension: ".jsonl", OtherExtension: ".ndjson", PrintsLines: true},
 	} {
 		info.IsExport = true
@@ -47,17 +49,23 @@ type format struct {
 func (*format) Traits() datasource.Traits { return datasource.Traits{} }
 
 func (f *format) NewWriter(out io.Writer, options datasource.WriteOptions) (datasource.Writer, error) {
-	w := &fileWriter{
-		printer: Printer{Out: out, Format: f.name, Spreadsheet: options.Spreadsheet, Terminal: options.Terminal, Threads: options.Threads},
-		trailer: options.Trailer,
+	return NewFileWriter(Printer{Out: out, Format: f.name}, f.columns, options)
+}
+
+// NewFileWriter prints rows to a file, with the compression that its name calls for.
+func NewFileWriter(p Printer, columns []schema.Column, options datasource.WriteOptions) (datasource.Writer, error) {
+	if p.Format == "json" && (options.Header != nil || options.Trailer != nil) {
+		return nil, errors.New("a JSON array can have no header or trailer; write JSON Lines")
 	}
+	p.Spreadsheet, p.Terminal, p.Threads = options.Spreadsheet, options.Terminal, options.Threads
+	w := &fileWriter{printer: p, trailer: options.Trailer}
 
 	compression, err := compress.ForFile(options.Name)
 	if err != nil {
 		return nil, err
 	}
 	if compression != nil {
-		if w.compressor, err = compression.NewWriter(out); err != nil {
+		if w.compressor, err = compression.NewWriter(p.Out); err != nil {
 			return nil, err
 		}
 		w.printer.Out = w.compressor
@@ -68,7 +76,7 @@ func (f *format) NewWriter(out io.Writer, options datasource.WriteOptions) (data
 			return nil, err
 		}
 	}
-	w.Rows = w.printer.Start(f.columns, nil)
+	w.Rows = w.printer.Start(columns, nil)
 	return w, nil
 }
 

@@ -66,6 +66,9 @@ func (l *lines) flush() (err error) {
 }
 
 func (l *lines) add(batch *schema.Batch) {
+	if l.Format != "hive" {
+		batch = WithNames(batch, l.columns)
+	}
 	l.ends = slices.Grow(l.ends[:0], batch.Len)[:batch.Len]
 	if l.Format == "jsonl" {
 		l.addObjects(batch)
@@ -73,8 +76,8 @@ func (l *lines) add(batch *schema.Batch) {
 	}
 
 	separator, format := "\t", l.formatHive
-	if l.Format == "csv" {
-		separator, format = ",", l.formatCSV
+	if l.Format == "csv" || l.Format == "tsv" {
+		separator, format = string(l.csvSeparator()), l.formatCSV
 	} else if l.Separated != nil {
 		separator, format = l.Separated.Separator, l.formatSeparated
 	}
@@ -114,7 +117,7 @@ func (l *lines) formatCSV(t *vec.Texts, v *schema.Vector, rows int) {
 	case vec.IsNumber(kind) || vec.IsTime(kind):
 		t.Format(v, rows, nil)
 	case kind == schema.String && !l.Terminal && !l.Spreadsheet && !hasEmptyText(v):
-		t.Patch(v, rows, l.find(v.Data, only(','), only('"'), only('\n'), only('\r')), func(dst []byte, row int) []byte {
+		t.Patch(v, rows, l.find(v.Data, only(l.csvSeparator()), only('"'), only('\n'), only('\r')), func(dst []byte, row int) []byte {
 			if v.Nulls[row] {
 				return dst
 			}

@@ -13,12 +13,13 @@ import (
 
 	"github.com/skep/skep/internal/diag/quote"
 	"github.com/skep/skep/internal/value/scalar"
+	"github.com/skep/skep/internal/value/spelling"
 	"github.com/skep/skep/internal/value/vec"
 	"github.com/skep/skep/schema"
 )
 
 // Formats are the valid values of Printer.Format.
-var Formats = []string{"hive", "table", "csv", "jsonl", Arrow}
+var Formats = []string{"hive", "table", "csv", "tsv", "jsonl", "json", Arrow}
 
 // Printer prints results.
 type Printer struct {
@@ -39,6 +40,8 @@ type Printer struct {
 	Spreadsheet bool
 	// FirstLine, if set, is printed in place of any line of names. It includes its line break.
 	FirstLine string
+	// HasFooter writes Arrow's file format in place of its stream.
+	HasFooter bool
 	// Threads is how many goroutines may format the rows of a long result.
 	Threads int
 }
@@ -82,7 +85,11 @@ func (p Printer) Start(columns []schema.Column, labels []string) Rows {
 		t.noHeader = p.NoHeader
 		return t
 	case Arrow:
-		return newArrowWriter(p.Out, columns)
+		return newArrowWriter(p.Out, columns, p.HasFooter)
+	case "json":
+		array := &jsonArray{out: p.Out}
+		p.Format, p.Out = "jsonl", array
+		return closedBy{newLineWriter(p, columns), array}
 	}
 
 	l := newLineWriter(p, columns)
@@ -91,7 +98,7 @@ func (p Printer) Start(columns []schema.Column, labels []string) Rows {
 	}
 	if p.FirstLine != "" {
 		l.own.text = append(l.own.text, p.FirstLine...)
-	} else if !p.NoHeader && (p.Format == "csv" || (p.Format == "hive" && (p.Header || p.Separated != nil))) {
+	} else if !p.NoHeader && (p.Format == "csv" || p.Format == "tsv" || (p.Format == "hive" && (p.Header || p.Separated != nil))) {
 		l.own.add(vec.NamesRow(columns))
 	}
 	return l
@@ -116,26 +123,50 @@ func (p Printer) escapeFrom(dst []byte, start int) []byte {
 	return append(dst[:start], quote.Visible(string(dst[start:]))...)
 }
 
-const quotedInCSV = ",\"\n\r"
-
-// appendCSV follows RFC 4180. NULL is an empty field, and the empty text is "". Binary is base64.
-func (p Printer) appendCSV(dst []byte, v *schema.Vector, row int) []byte {
-	start := len(dst)
-	switch kind := v.Type.Kind; {
-	case v.Nulls[row]:
-		return dst
-	case kind == schema.Binary:
-		dst = base64.StdEncoding.AppendEncode(dst, v.Bytes(row))
-	case vec.IsComposite(kind):
-		dst = p.escapeFrom(appendJSON(dst, v, row), start)
-	default:
-		dst = p.appendCell(dst, v, row)
+// csvSeparator returns the byte between the fields of CSV or TSV.
+func (p Printer) csvSeparator() byte {
+	if p.Format == "tsv" {
+		return '\t'
 	}
+	return ','
+}
+
+// WithNames returns a view of a batch whose structs print their members under the names in some columns.
+func WithNames(batch *schema.Batch, columns []schema.Column) *schema.Batch {
+	view := *batch
+	view.Vectors = slices.Clone(batch.Vectors)
+	for i, column := range columns {
+		view.Vectors[i] = spelling.Retyped(view.Vectors[i], column.Type)
+	}
+	return &view
+}
+
+// AppendCell appends a value as text that other programs can read: binary as base64, and a collection as JSON.
+func AppendCell(dst []byte, v *schema.Vector, row int) []byte {
+	switch kind := v.Type.Kind; {
+	case kind == schema.Binary:
+		return base64.StdEncoding.AppendEncode(dst, v.Bytes(row))
+	case vec.IsComposite(kind):
+		return appendJSON(dst, v, row)
+	}
+	return v.AppendText(dst, row)
+}
+
+// appendCSV follows RFC 4180. NULL is an empty field, and the empty text is "".
+func (p Printer) appendCSV(dst []byte, v *schema.Vector, row int) []byte {
+	if v.Nulls[row] {
+		return dst
+	}
+
+	start := len(dst)
+	dst = p.escapeFrom(AppendCell(dst, v, row), start)
 	if p.Spreadsheet && vec.HoldsBytes(v.Type.Kind) && startsFormula(dst[start:]) {
 		dst = slices.Insert(dst, start, '\'')
 	}
 	// Some spreadsheets also split at a semicolon or a tab, and a formula could start there.
-	if cell := dst[start:]; len(cell) == 0 || bytes.ContainsAny(cell, quotedInCSV) || (p.Spreadsheet && bytes.ContainsAny(cell, ";\t")) {
+	cell := dst[start:]
+	hasSeparator := bytes.IndexByte(cell, p.csvSeparator()) >= 0 || (p.Spreadsheet && bytes.ContainsAny(cell, ";\t"))
+	if len(cell) == 0 || hasSeparator || bytes.ContainsAny(cell, "\"\n\r") {
 		return appendQuoted(dst[:start], bytes.Clone(cell))
 	}
 	return dst

@@ -43,6 +43,7 @@ type provider struct{}
 
 var info = fileformat.Info{
 	Title: title, Magic: writable.SequenceMagic, Recognise: writable.IsSequenceFile, CompressionSetting: tabledef.OutputCodec,
+	ReadsUnions: true,
 	Names: []tabledef.NamedFormat{
 		{Name: "sequencefile", Classes: []string{"SequenceFileInputFormat", "HiveSequenceFileOutputFormat", "SequenceFileOutputFormat"}},
 	},

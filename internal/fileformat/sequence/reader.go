@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"sync"
 
 	"github.com/skep/skep/internal/catalog/tabledef"
 	"github.com/skep/skep/internal/diag/quote"
@@ -17,22 +16,13 @@ import (
 // readBytes is the size at which a block of records ends.
 const readBytes = 256 << 10
 
-// reader implements [record.Reader]. Goroutines take turns to read a block, and then decode their blocks at the same time.
-// An offset is where a record would be if each had a line of its own.
+// reader finds the records of one file. An offset is where a record would be if each had a line of its own.
 type reader struct {
 	in        *rowgroup.Stream
-	header    *writable.Header
+	header    *writable.Header // nil if the file is empty
 	maxRecord int
-	skipped   record.Skipped
-	numbering record.Numbering
+	skipped   *record.Skipped
 
-	mu            sync.Mutex
-	turn          sync.Cond
-	claimed, read int64
-	ended         bool
-
-	// The goroutine whose turn it is owns the rest.
-	offset           int64
 	pending          int64 // the values left in a compressed block
 	lengths, values  rowgroup.Bytes
 	keys, lengthRoom []byte
@@ -41,9 +31,14 @@ type reader struct {
 
 func (container) NewReader(source io.Reader, maxRecord int) (record.Reader, error) {
 	r := &reader{in: rowgroup.NewStream(source), maxRecord: maxRecord}
-	r.turn.L = &r.mu
-	return r, rowgroup.Catch(title, func() (err error) {
-		if r.ended = r.in.AtEnd(); r.ended {
+	serial := record.NewSerialReader(func(b *record.Block) (ended bool, err error) {
+		err = rowgroup.Catch(title, func() error { ended = r.header == nil || r.fill(b); return nil })
+		return ended, err
+	})
+	r.skipped = serial.Skipped()
+
+	return serial, rowgroup.Catch(title, func() (err error) {
+		if r.in.AtEnd() {
 			return nil
 		}
 		if head := r.in.Peek(fileformat.HeadBytes); !writable.IsSequenceFile(head) {
@@ -55,48 +50,6 @@ func (container) NewReader(source io.Reader, maxRecord int) (record.Reader, erro
 		}
 		return err
 	})
-}
-
-func (r *reader) Claim() (int64, bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.ended {
-		return 0, false
-	}
-	r.claimed++
-	return r.claimed - 1, true
-}
-
-func (r *reader) Busy() bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.claimed > r.read && !r.ended
-}
-
-func (r *reader) Skipped() *record.Skipped { return &r.skipped }
-
-func (r *reader) Read(number int64, b *record.Block) (err error) {
-	r.mu.Lock()
-	for r.read != number {
-		r.turn.Wait()
-	}
-	ended := r.ended
-	r.mu.Unlock()
-
-	b.Data, b.Records, b.Offset, b.StartsBody, b.Joined = b.Data[:0], b.Records[:0], r.offset, number == 0, 0
-	if !ended {
-		if err = rowgroup.Catch(title, func() error { ended = r.fill(b); return nil }); err != nil {
-			b.Records, ended = b.Records[:0], true
-		}
-	}
-	r.offset += int64(len(b.Data))
-	r.numbering.Add(number, 0, b)
-
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.read, r.ended = number+1, ended
-	r.turn.Broadcast()
-	return err
 }
 
 func (r *reader) fill(b *record.Block) (ended bool) {

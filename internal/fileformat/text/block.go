@@ -171,6 +171,8 @@ func (r *blockReader) fatalProblem() error {
 		switch {
 		case f.Stops:
 			return fmt.Errorf("%s; to read it as NULLs, set '%s'='true'", r.describe(f), tabledef.IgnoreMalformed)
+		case (f.Kind == datasource.BadJSON || f.Kind == datasource.BadXML) && r.guarded && r.Documents != nil:
+			return fmt.Errorf("%s; to read such records as NULLs, SET %s=false", r.describe(f), strictSetting)
 		case f.Kind == datasource.BadJSON && r.guarded && r.properties[tabledef.Serde] != tabledef.OpenXJSON:
 			return fmt.Errorf("%s; %s; to read such records as NULLs, SET %s=false", r.describe(f), brokenJSONCause, strictSetting)
 		case f.Kind == datasource.TooManyFields && r.guarded && r.refuseSwallowed(r.textOf(f)) != nil:

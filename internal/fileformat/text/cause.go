@@ -15,7 +15,7 @@ import (
 	"github.com/skep/skep/internal/value/vec"
 )
 
-const brokenJSONCause = "each record must be one whole object; jq -c . puts indented JSON on lines, and jq -c '.[]' an array"
+const brokenJSONCause = "each line must be one whole object; for an array or indented JSON, set '" + tabledef.RecordPath + "'='$'"
 
 // diagnosis tells why files do not fit their format.
 type diagnosis struct{ *Format }
@@ -30,7 +30,7 @@ func (t diagnosis) likelyCause(f *findings, recordsIn []int64) string {
 	someAreValid := f.invalidRecords < records
 	isWholeFile := f.invalidRecords == f.lastInvalid-header && slices.Contains(recordsIn, f.invalidRecords)
 	switch kind := f.First.Kind; {
-	case kind.AffectsWholeFile():
+	case kind.AffectsWholeFile(), t.Documents != nil && kind != datasource.BadBytes:
 		return ""
 	case t.isPackedValue(f):
 		return "it is not a packed number; if such bytes mean NULL, add them to '" + tabledef.NullFormats + "', and otherwise check the widths"

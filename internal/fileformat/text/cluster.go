@@ -40,7 +40,7 @@ func (provider) ForCluster(table fileformat.Table, warn func(string)) (tabledef.
 	out, err := ForCluster(table, warn)
 	if usesLZO(table) && err == nil {
 		if out.InputFormat != "" {
-			return out, onlySkepError("reads LZO in this layout")
+			return out, fileformat.OnlySkep("reads LZO in this layout")
 		}
 		out.StoredAs, out.InputFormat = "", "com.hadoop.mapred.DeprecatedLzoTextInputFormat"
 		out.OutputFormat = "org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat"
@@ -54,8 +54,11 @@ func ForCluster(table fileformat.Table, warn func(string)) (tabledef.StorageDesc
 	if lacksRecordDelimiter(table) {
 		return s, errNoRecordDelimiter
 	}
+	if given[tabledef.Serde] == tabledef.XML {
+		return s, fileformat.OnlySkep("reads XML")
+	}
 	if keys := onlyInSkep(given); keys != nil {
-		return s, onlySkepError("has " + strings.Join(keys, ", "))
+		return s, fileformat.OnlySkep("has " + strings.Join(keys, ", "))
 	}
 	if err := (provider{}).CheckProperties(given); err != nil {
 		return s, err
@@ -81,11 +84,7 @@ func ForCluster(table fileformat.Table, warn func(string)) (tabledef.StorageDesc
 	return t.out, t.err
 }
 
-func onlySkepError(what string) error {
-	return fmt.Errorf("only skep %s, and %w", what, fileformat.ErrOnlySkep)
-}
-
-func (t *translation) refuse(what string) { t.err = cmp.Or(t.err, onlySkepError(what)) }
+func (t *translation) refuse(what string) { t.err = cmp.Or(t.err, fileformat.OnlySkep(what)) }
 
 // take removes some serde properties, and returns the first value that is not empty.
 func (t *translation) take(keys ...string) (value string) {

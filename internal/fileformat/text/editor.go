@@ -43,6 +43,9 @@ type Editor struct {
 
 // NewEditor starts to copy a file to out, with the same compression. The caller must close it.
 func (t *Format) NewEditor(file datasource.File, out io.Writer, strict bool) (datasource.Editor, error) {
+	if t.Documents != nil {
+		return nil, errWritesDocument
+	}
 	compression, err := t.codecFor(file.Name)
 	if err != nil {
 		return nil, err

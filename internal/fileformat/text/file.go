@@ -20,6 +20,7 @@ import (
 	"github.com/skep/skep/internal/fileformat/compress"
 	"github.com/skep/skep/internal/fileformat/datasource"
 	"github.com/skep/skep/internal/fileformat/text/record"
+	"github.com/skep/skep/internal/value/charset"
 )
 
 // headBytes is how much of a file's start is examined for signs that the table describes it wrongly.
@@ -98,7 +99,7 @@ func (t *Format) open(file datasource.File, index, blockSize int) (_ *openFile, 
 		framing.CheckRowless = func(skipped *record.Skipped) error { return t.checkRowless(head, skipped) }
 	}
 	_, readsAhead := source.(interface{ ReadsAhead() })
-	if at, seekable := source.(io.ReaderAt); seekable && !readsAhead && size >= 0 && compression == nil && !cs.Streams() {
+	if at, seekable := source.(io.ReaderAt); seekable && !readsAhead && size >= 0 && compression == nil && !cs.Streams() && t.Documents == nil {
 		head = make([]byte, min(size, headBytes))
 		_, err = at.ReadAt(head, 0)
 		f.reader = record.NewFileReader(at, size, framing, blockSize)
@@ -113,11 +114,11 @@ func (t *Format) open(file datasource.File, index, blockSize int) (_ *openFile, 
 		buffered := bufio.NewReaderSize(content, headBytes)
 		head, err = buffered.Peek(headBytes)
 		head = bytes.Clone(head)
-		var stream io.Reader = buffered
-		if cs.Streams() {
-			stream = cs.NewReader(stream)
+		if t.Documents == nil {
+			f.reader = record.NewStreamReader(decoded(buffered, cs), framing, blockSize)
+		} else if err == nil || err == io.EOF {
+			f.reader, err = t.newDocumentReader(buffered, blockSize)
 		}
-		f.reader = record.NewStreamReader(stream, framing, blockSize)
 	}
 	if err != nil && err != io.EOF {
 		return nil, f.wrap(err)
@@ -132,8 +133,18 @@ func (t *Format) open(file datasource.File, index, blockSize int) (_ *openFile, 
 	if err = RefuseContainer(head); err != nil {
 		return nil, f.wrap(err)
 	}
-	f.charsetWarning = t.detectWrongCharset(head)
+	if t.Documents == nil {
+		f.charsetWarning = t.detectWrongCharset(head)
+	}
 	return f, nil
+}
+
+// decoded returns the stream in which the records are found.
+func decoded(stream io.Reader, cs *charset.Charset) io.Reader {
+	if cs.Streams() {
+		return cs.NewReader(stream)
+	}
+	return stream
 }
 
 // documentParts are names near the start of a zip that is an office document.
@@ -151,11 +162,11 @@ func RefuseContainer(head []byte) error {
 	}
 	switch {
 	case starts("PK\x03\x04") && slices.ContainsFunc(documentParts, func(part string) bool { return bytes.Contains(head, []byte(part)) }):
-		return errors.New("it is a spreadsheet or another office document, not text; save it as CSV")
+		return errors.New("it is a spreadsheet or another office document, not text; save it as .xlsx or CSV")
 	case starts("PK\x03\x04"), starts("PK\x05\x06"):
 		return errors.New("it is a zip archive or a spreadsheet, not text; save a spreadsheet as CSV, and give an archive a name that ends in .zip")
-	case starts("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"):
-		return errors.New("it is a spreadsheet (.xls) or another office document, not text; save it as CSV")
+	case starts(fileformat.CompoundMagic):
+		return errors.New("it is an old spreadsheet (.xls) or another office document, not text; save it as .xlsx or CSV")
 	case starts("7z\xbc\xaf\x27\x1c"), starts("Rar!\x1a\x07"):
 		return errors.New("it is a 7z or RAR file, not text; unpack it")
 	}

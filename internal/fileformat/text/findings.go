@@ -171,7 +171,7 @@ func (r *blockReader) textOf(f rawProblem) []byte {
 func (r *blockReader) describe(f rawProblem) *datasource.Problem {
 	detail := f.detail
 	switch f.Kind {
-	case datasource.BadJSON:
+	case datasource.BadJSON, datasource.BadXML:
 		detail = "the record " + f.Detail
 	case datasource.TooFewFields, datasource.TooManyFields:
 		detail = "the record " + r.describeCount(f)

@@ -23,6 +23,7 @@ import (
 	"github.com/skep/skep/internal/fileformat"
 	"github.com/skep/skep/internal/fileformat/compress"
 	"github.com/skep/skep/internal/fileformat/datasource"
+	"github.com/skep/skep/internal/fileformat/text/document"
 	"github.com/skep/skep/internal/fileformat/text/record"
 	"github.com/skep/skep/internal/fileformat/text/recordcodec"
 	"github.com/skep/skep/internal/fileformat/text/serde"
@@ -44,6 +45,8 @@ type Format struct {
 	Columns []schema.Column
 	// Container, if set, takes the place of record delimiters and of compression by a file's name.
 	Container Container
+	// Documents is nil unless the records are inside JSON or XML documents.
+	Documents *document.Options
 	// IsGuessed says that the header and the trailer have been judged, so that a scan need not doubt them.
 	IsGuessed bool
 	// Layout, if set, says where every file has the columns, whatever its header says. The serde must have a delimiter.
@@ -112,7 +115,11 @@ func newFormat(columns []schema.Column, values map[string]string, zone *time.Loc
 	if serde.HasFixedWidths(properties) {
 		cs = cs.Raw()
 	}
-	t := &Format{Columns: columns, properties: values, zone: zone, exactTimes: exactTimes, serde: serde.New(columns, cs, properties)}
+	t := &Format{Columns: columns, properties: values, zone: zone, exactTimes: exactTimes}
+	if t.Documents = readDocuments(properties, cs); t.Documents != nil {
+		cs = charset.UTF8
+	}
+	t.serde = serde.New(columns, cs, properties)
 	if err := properties.Err(); err != nil {
 		return nil, err
 	}
@@ -125,14 +132,25 @@ func newFormat(columns []schema.Column, values map[string]string, zone *time.Loc
 	return t, properties.Err()
 }
 
+// AsText returns the format itself. One that embeds it thereby gives access to its stages.
+func (t *Format) AsText() *Format { return t }
+
 // Traits implements [datasource.Format].
 func (t *Format) Traits() datasource.Traits {
-	_, unwritable := t.serde.NewEncoder(&t.framing)
+	_, unwritable := t.newEncoder()
 	traits := datasource.Traits{UsesPredicate: true, Notices: t.notices, WriteNotice: t.writeNotice, WriteError: cmp.Or(t.outputCodecErr, unwritable)}
 	if t.outputCodec != nil {
 		traits.FileSuffix = t.outputCodec.Extension
 	}
 	return traits
+}
+
+func (t *Format) newEncoder() (serde.Encoder, error) {
+	encoder, err := t.serde.NewEncoder(&t.framing)
+	if t.Documents != nil {
+		return encoder, errWritesDocument
+	}
+	return encoder, err
 }
 
 func (t *Format) readRecordCodec(properties *tabledef.Set) {

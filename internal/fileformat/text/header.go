@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/skep/skep/internal/catalog/tabledef"
 	"github.com/skep/skep/internal/diag/quote"
 	"github.com/skep/skep/internal/fileformat"
 	"github.com/skep/skep/internal/fileformat/text/serde"
+	"github.com/skep/skep/internal/value/spelling"
 	"github.com/skep/skep/schema"
 )
 
@@ -46,7 +46,7 @@ func (t *Format) layoutOf(header []byte) (layout *serde.Layout, complaint string
 	layout = &serde.Layout{Fields: max(len(names), 1), FieldOf: slices.Repeat([]int{-1}, len(t.Columns))}
 	taken := make([]bool, len(names))
 	// The exact name comes first, since two names may differ only in their punctuation.
-	for _, normal := range []func(string) string{strings.ToLower, ColumnName} {
+	for _, normal := range []func(string) string{strings.ToLower, spelling.Plain} {
 		free := map[string][]int{}
 		for field, name := range names {
 			if key := normal(name); !taken[field] && key != "" {
@@ -109,12 +109,6 @@ func (t *Format) delimiterCount(layout *serde.Layout) int {
 	return t.fieldCount(layout) - 1
 }
 
-// ColumnName makes a column's name from a field of a header: its words in lower case, with _ between them.
-func ColumnName(field string) string {
-	isSeparator := func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) }
-	return strings.Join(strings.FieldsFunc(strings.ToLower(field), isSeparator), "_")
-}
-
 // asNames returns a record's fields as column names, or nil if the record cannot be a header.
 func (t *Format) asNames(text []byte) []string {
 	if len(t.Columns) < 2 || len(text) > headBytes || t.serde.Syntax().Delimiter == nil {
@@ -122,7 +116,7 @@ func (t *Format) asNames(text []byte) []string {
 	}
 	names := t.serde.Fields(text)
 	for i, field := range names {
-		names[i] = ColumnName(field)
+		names[i] = spelling.Plain(field)
 	}
 	return names
 }
@@ -131,13 +125,13 @@ func (t *Format) matchesColumnNames(text []byte) bool {
 	// The first field rules out nearly every record, and saves splitting several in each of many small files.
 	if d := t.serde.Syntax().Delimiter; d != nil {
 		first, _ := t.framing.Charset.AppendDecoded(nil, text[:max(d.Index(text[:min(len(text), headBytes)]), 0)])
-		if !strings.HasPrefix(ColumnName(t.Columns[0].Name), ColumnName(string(first))) {
+		if !strings.HasPrefix(spelling.Plain(t.Columns[0].Name), spelling.Plain(string(first))) {
 			return false
 		}
 	}
 	// Names of one letter could well be data.
 	return slices.ContainsFunc(t.Columns, func(c schema.Column) bool { return len(c.Name) > 1 }) &&
-		slices.EqualFunc(t.asNames(text), t.Columns, func(name string, c schema.Column) bool { return name == ColumnName(c.Name) })
+		slices.EqualFunc(t.asNames(text), t.Columns, func(name string, c schema.Column) bool { return name == spelling.Plain(c.Name) })
 }
 
 // reordersColumns reports whether a header has one of the table's columns at another position. Names that the table does not have
@@ -150,7 +144,7 @@ func (t *Format) reordersColumns(header []byte) bool {
 	inPlace := map[string]bool{}
 	misplaced := map[string]bool{} // the columns whose position has another name in the header
 	for i, column := range t.Columns {
-		name := ColumnName(column.Name)
+		name := spelling.Plain(column.Name)
 		inPlace[name] = inPlace[name] || names[i] == name
 		misplaced[name] = name != "" && !inPlace[name]
 	}

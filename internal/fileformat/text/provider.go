@@ -49,8 +49,9 @@ func usesLZO(t fileformat.Table) bool {
 }
 
 var info = fileformat.Info{
-	Title:     "text",
-	IsDefault: true,
+	Title:       "text",
+	ReadsUnions: true,
+	IsDefault:   true,
 	Names: []tabledef.NamedFormat{
 		{Name: "textfile", Classes: []string{
 			"TextInputFormat", "HiveIgnoreKeyTextOutputFormat", "IgnoreKeyTextOutputFormat", "TextOutputFormat", "SkepInputFormat", "SkepOutputFormat",
@@ -64,6 +65,7 @@ var info = fileformat.Info{
 		{Name: "jsonfile", Serde: jsonClasses[tabledef.JSON], Classes: []string{jsonClasses[tabledef.JSON]}, Properties: map[string]string{tabledef.Serde: tabledef.JSON}},
 		jsonFormat(tabledef.HCatalogJSON),
 		jsonFormat(tabledef.OpenXJSON),
+		{Name: tabledef.XML, Properties: map[string]string{tabledef.Serde: tabledef.XML}},
 		{Name: lzoText, Classes: []string{"DeprecatedLzoTextInputFormat", "LzoTextInputFormat"}},
 	},
 	Settings: map[string]func(string) (string, error){
@@ -105,7 +107,7 @@ func Open(t fileformat.Table) (*Format, error) {
 	case tabledef.Base64:
 		t.FillFromSettings(tabledef.ReadSignature, tabledef.WriteSignature)
 	}
-	if name := t.Properties[tabledef.Serde]; name != tabledef.Regex && name != tabledef.OpenCSV && jsonClasses[name] == "" {
+	if name := t.Properties[tabledef.Serde]; name != tabledef.Regex && name != tabledef.OpenCSV && name != tabledef.XML && jsonClasses[name] == "" {
 		t.FillFromSettings(tabledef.ExtendedBooleans)
 	}
 	format, err := newFormat(t.Columns, t.Properties, cmp.Or(t.Zone, time.Local), t.Storing)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/skep/skep/internal/fileformat/text/record"
 	"github.com/skep/skep/internal/value/scalar"
+	"github.com/skep/skep/internal/value/spelling"
 )
 
 // Under the wrong charset or record delimiter, many rows are one record. If that is a header, a footer or a comment, no
@@ -116,6 +117,6 @@ func (t *Format) looksLikeManyRecords(text []byte, fields []string) bool {
 		return status == scalar.Exact
 	}
 	last := len(t.Columns) - 1
-	mark := strings.TrimFunc(fields[last], func(r rune) bool { return ColumnName(string(r)) != "" || r == '_' || r == ' ' })
+	mark := strings.TrimFunc(fields[last], func(r rune) bool { return spelling.Plain(string(r)) != "" || r == '_' || r == ' ' })
 	return (mark != "" && strings.Contains(fields[2*last], mark)) || slices.ContainsFunc(fields[len(t.Columns):], isNumber)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/skep/skep/internal/fileformat/datasource"
 	"github.com/skep/skep/internal/value/cast"
 	"github.com/skep/skep/internal/value/scalar"
+	"github.com/skep/skep/internal/value/spelling"
 	"github.com/skep/skep/internal/value/vec"
 	"github.com/skep/skep/schema"
 )
@@ -67,8 +68,8 @@ func (t *Format) headerReadsAsData(header []byte) bool {
 	}
 	for i, field := range fields {
 		// Years can be names: 2023 above the column y2023.
-		name := ColumnName(field)
-		if name == ColumnName(t.Columns[i].Name) || (len(name) >= len("2023") && strings.Contains(t.Columns[i].Name, name)) {
+		name := spelling.Plain(field)
+		if name == spelling.Plain(t.Columns[i].Name) || (len(name) >= len("2023") && strings.Contains(t.Columns[i].Name, name)) {
 			return false
 		}
 	}

@@ -57,7 +57,7 @@ func (t *Format) NewWriter(out io.Writer, options datasource.WriteOptions) (data
 	if options.ForHive && t.writeNotice != "" {
 		return nil, errors.New("the table's own engine would misread the file: " + t.writeNotice)
 	}
-	encoder, err := t.serde.NewEncoder(&t.framing)
+	encoder, err := t.newEncoder()
 	if err != nil {
 		return nil, err
 	}

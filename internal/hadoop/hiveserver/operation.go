@@ -17,6 +17,8 @@ import (
 // Rows is the result of a statement.
 type Rows struct {
 	Columns []schema.Column
+	// Spelled, if set, is Columns with the names that they have in their files.
+	Spelled []schema.Column
 	Labels  []string
 	// Stream calls each for every batch. A batch is valid only during the call.
 	Stream func(each func(*schema.Batch) error) error

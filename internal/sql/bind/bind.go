@@ -85,6 +85,7 @@ func (b *Binder) prepared(result result, instants ...int) *plan.Query {
 	bound.Root = result.Select
 	for i, output := range result.Outputs {
 		bound.Columns = append(bound.Columns, schema.Column{Name: result.names[i], Type: output.Var.Type})
+		bound.Spelled = append(bound.Spelled, output.Var.Spelling.Spell(bound.Columns[i]))
 	}
 	bound.Prepare()
 	return bound
@@ -133,7 +134,9 @@ func (b *Binder) newVar(t schema.Type) *plan.Var {
 
 func (b *Binder) output(e *plan.Expr) plan.Output {
 	v := b.newVar(e.Type)
-	v.IsTextKey = e.Op == plan.Column && e.Var.IsTextKey
+	if e.Op == plan.Column {
+		v.IsTextKey, v.Spelling = e.Var.IsTextKey, e.Var.Spelling
+	}
 	return plan.Output{Var: v, Expr: e}
 }
 

@@ -102,6 +102,11 @@ func (b fromBinder) scan(table plan.Table, alias string) (plan.Relation, []colum
 		scan.Vars[i].IsTextKey = isKey && i < len(declared) && vec.IsText(c.Type.Kind)
 		columns = append(columns, column{table: alias, name: c.Name, expr: plan.Ref(scan.Vars[i]), virtual: i >= visible, isKey: isKey})
 	}
+	if spelled, ok := table.(plan.SpelledTable); ok {
+		for i, c := range declared {
+			scan.Vars[i].Spelling = spelled.Spellings()[c.Name]
+		}
+	}
 	if holder, ok := table.(plan.InstantTable); ok {
 		for _, i := range holder.Instants() {
 			columns[i].expr = b.site(0).Convert(columns[i].expr, instant)

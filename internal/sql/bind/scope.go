@@ -21,6 +21,17 @@ type column struct {
 	shadowed    bool   // it needs its table's name, since USING has merged it with another
 }
 
+// otherName returns the second name of a file's column, unless a query has renamed it.
+func (c column) otherName() string {
+	if c.expr == nil || c.expr.Op != plan.Column {
+		return ""
+	}
+	if name := c.expr.Var.Spelling; name != nil && name.InSQL == c.name {
+		return name.Alias
+	}
+	return ""
+}
+
 // scope is the names that an expression can use.
 type scope struct {
 	context
@@ -45,6 +56,11 @@ func newScope(ctx context, columns []column) *scope {
 	s := &scope{context: ctx, columns: columns, byName: make(map[string][]int, len(columns))}
 	for i, c := range columns {
 		s.byName[c.name] = append(s.byName[c.name], i)
+	}
+	for i, c := range columns {
+		if other := c.otherName(); other != "" && !slices.ContainsFunc(s.byName[other], func(j int) bool { return columns[j].table == c.table }) {
+			s.byName[other] = append(s.byName[other], i)
+		}
 	}
 	return s
 }

@@ -49,6 +49,10 @@ var aggregates = []Function{
 		"The percentile by Hive's histogram, with a bin for every distinct value.", percentile(byHistogram)},
 	{"percentile_cont(x DOUBLE, fraction, descending BOOLEAN?)",
 		"The interpolated percentile. Also percentile_cont(fraction) WITHIN GROUP (ORDER BY x).", orderedPercentile(interpolated)},
+	{"median(x DOUBLE) DOUBLE", "The middle value, or the mean of the two in the middle. Hive lacks it.", func(c *call) *plan.Expr {
+		c.args = append(c.args, plan.SQL(double, "0.5::DOUBLE"))
+		return percentile(interpolated)(c)
+	}},
 	{"percentile_disc(x DOUBLE, fraction, descending BOOLEAN?)", "The value at that percentile, or the next above it.",
 		orderedPercentile(func(sorted []float64, fraction float64) float64 {
 			return sorted[int(math.Ceil(float64(len(sorted)-1)*fraction))]

@@ -17,6 +17,8 @@ var collections = []Function{
 		return c.structure(numberedNames("col", 1, len(c.args)), c.args)
 	}},
 	{"named_struct(name, value...)", "A struct of names and values, given by turns.", namedStruct},
+	{"create_union(tag INT, value...)", "A union that holds the value at that position, from 0.", createUnion},
+	{"extract_union(union, tag INT?)", "A struct with a member for each type, named tag_0 and so on; or the value, if it has that tag.", extractUnion},
 	{"size(collection) INT", "The items in an array or a map. -1 for NULL.", size},
 	{"array_contains(array ARRAY, value) BOOLEAN", "Whether the array holds the value. False if either is NULL.", func(c *call) *plan.Expr {
 		items, wanted := c.comparableItems(c.args[0], c.args[1])

@@ -131,7 +131,7 @@ func Lookup(at hiveql.Pos, name string) Entry {
 	return entry
 }
 
-var unsupported = regexp.MustCompile(`^(st_\w+|ds_\w+|iceberg_\w+|reflect2|(create|extract)_union|approx_distinct|compute_(stats|bit_vector\w*)|ewah_bitmap\w*|surrogate_key|deserialize|current_groups)$`)
+var unsupported = regexp.MustCompile(`^(st_\w+|ds_\w+|iceberg_\w+|reflect2|approx_distinct|compute_(stats|bit_vector\w*)|ewah_bitmap\w*|surrogate_key|deserialize|current_groups)$`)
 
 // Env is what a statement's functions may depend on, beside their arguments.
 type Env struct {

@@ -9,7 +9,7 @@ import (
 
 var verbs = []string{
 	"SELECT", "INSERT", "CREATE", "DROP", "LOAD", "TRUNCATE", "USE", "SET", "SHOW", "DESCRIBE", "EXPLAIN", "WITH", "FROM",
-	"ALTER", "DELETE", "UPDATE", "MSCK", "MERGE", "ANALYZE", "EXPORT", "IMPORT",
+	"ALTER", "DELETE", "UPDATE", "MSCK", "MERGE", "ANALYZE", "EXPORT", "IMPORT", "SUMMARIZE",
 }
 
 func (p parser) statement() Statement {
@@ -36,6 +36,8 @@ func (p parser) statement() Statement {
 	case p.accept("explain"):
 		p.descend()
 		return p.explain(at)
+	case p.acceptAny("summarize", "summarise") != "":
+		return p.summarize(at)
 	case p.acceptAny("quit", "exit") != "":
 		return &Quit{at}
 	case p.accept("merge"):
@@ -88,6 +90,16 @@ func (p parser) explain(at Pos) *Explain {
 		statement = create.As
 	}
 	return &Explain{at, statement}
+}
+
+func (p parser) summarize(at Pos) *Summarize {
+	if p.seesQuery(0) || p.sees("(") {
+		return &Summarize{at, p.query()}
+	}
+
+	p.accept("table")
+	all := &Select{Pos: at, Items: []SelectItem{{Expr: &Star{Pos: at}}}, From: &TableRef{TableName: p.tableName()}}
+	return &Summarize{at, &Query{Pos: at, Select: all}}
 }
 
 func (p parser) analyze() *Analyze {

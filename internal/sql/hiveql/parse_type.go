@@ -2,6 +2,7 @@ package hiveql
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/skep/skep/internal/catalog/tabledef"
@@ -22,7 +23,10 @@ func (p exprParser) typeOrInstant() schema.Type {
 func (p exprParser) dataType() schema.Type {
 	defer p.restoreDepth(p.depth)
 	p.descend()
-	p.rejectUnsupported("uniontype", "interval")
+	p.rejectUnsupported("interval")
+	if p.accept("uniontype") {
+		return p.union()
+	}
 	if p.sees(tabledef.InstantName) || p.sees("timestamplocaltz") {
 		Fail(p.here(), "skep supports TIMESTAMP WITH LOCAL TIME ZONE only as a table's column, and in CAST")
 	}
@@ -63,6 +67,16 @@ func (p exprParser) dataType() schema.Type {
 	return t
 }
 
+func (p exprParser) union() schema.Type {
+	p.expect("<")
+	branches := commaList(p.cursor, p.dataType)
+	if len(branches) > math.MaxInt8 {
+		Fail(p.here(), "a UNIONTYPE can have %d types at most", math.MaxInt8)
+	}
+	p.expect(">")
+	return vec.UnionOf(branches)
+}
+
 func (p exprParser) kind() schema.Kind {
 	at, name := p.here(), p.word("a type")
 	var names []string
@@ -94,6 +108,10 @@ func TypeText(t schema.Type) string {
 	if len(t.Children) == 0 {
 		return strings.ToUpper(t.String())
 	}
+	if branches := t.Branches(); branches != nil {
+		return "UNIONTYPE" + strings.TrimPrefix(TypeText(schema.Type{Kind: schema.Array, Children: branches}), "ARRAY")
+	}
+
 	parts := make([]string, len(t.Children))
 	for i, child := range t.Children {
 		parts[i] = TypeText(child.Type)

@@ -8,6 +8,12 @@ import (
 // Statement is a *Query or a pointer to one of the statements below.
 type Statement interface{ Position() Pos }
 
+// Summarize is SUMMARIZE of a query, or of all the rows of a table.
+type Summarize struct {
+	Pos
+	Query *Query
+}
+
 // ColumnDef is a column in a definition.
 type ColumnDef struct {
 	Pos

@@ -7,6 +7,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/skep/skep/internal/value/spelling"
 	"github.com/skep/skep/internal/value/vec"
 	"github.com/skep/skep/schema"
 )
@@ -25,6 +26,8 @@ type Var struct {
 	// IsTextKey is set if the values are those of a partition key that is text, in which NULL has the default
 	// partition's name.
 	IsTextKey bool
+	// Spelling is set if the values are those of a column that a file has named.
+	Spelling *spelling.Name
 }
 
 // Quoting says how a constant string was written.

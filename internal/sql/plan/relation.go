@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/skep/skep/internal/fileformat/datasource"
+	"github.com/skep/skep/internal/value/spelling"
 	"github.com/skep/skep/schema"
 )
 
@@ -13,6 +14,8 @@ import (
 type Query struct {
 	Root    *Select // its outputs are the columns, in order
 	Columns []schema.Column
+	// Spelled is Columns with the names that they have in their files.
+	Spelled []schema.Column
 	// Labels are what Hive's header shows for the columns, such as "t.id".
 	Labels []string
 	// Intervals names the columns that are the text of intervals.
@@ -128,6 +131,9 @@ type Table interface {
 	// Open finds the rows that a request may need.
 	Open(Request) (Source, error)
 }
+
+// SpelledTable is a Table whose files may have named its columns.
+type SpelledTable interface{ Spellings() spelling.Set }
 
 // Request is what a query asks of a table, before any row is read.
 type Request struct {

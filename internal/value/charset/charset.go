@@ -201,8 +201,42 @@ func (c *Charset) EncodeProperty(value string) (encoded []byte, err error) {
 // Streams reports whether files must pass through NewReader and NewWriter.
 func (c *Charset) Streams() bool { return c.stream != nil }
 
-// NewReader returns a reader that decodes r. Streams must be true.
-func (c *Charset) NewReader(r io.Reader) io.Reader { return c.stream.NewDecoder().Reader(r) }
+// NewReader returns a reader that decodes r. Unless Streams is true, a code that is not valid stays so.
+func (c *Charset) NewReader(r io.Reader) io.Reader {
+	switch {
+	case c.Streams():
+		return c.stream.NewDecoder().Reader(r)
+	case c.RecordsAreUTF8():
+		return r
+	}
+	return transform.NewReader(r, decoder{charset: c})
+}
+
+// decoder converts a stream in a charset that is as a rule converted value by value.
+type decoder struct {
+	transform.NopResetter
+	charset *Charset
+}
+
+func (d decoder) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
+	const maxCode, maxGrowth = 4, 3
+	read = len(src)
+	if room := len(dst)/maxGrowth - maxCode; room < read-maxCode || (atEOF && room < read) {
+		read, err = room, transform.ErrShortDst
+	} else if !atEOF {
+		read, err = read-maxCode, transform.ErrShortSrc
+	}
+	if read <= 0 {
+		return 0, 0, err
+	}
+
+	read = d.charset.Boundary(src, read)
+	text, valid := d.charset.AppendDecoded(dst[:0], src[:read])
+	if !valid {
+		text = bytes.ReplaceAll(text, []byte("\uFFFD"), []byte{0xff})
+	}
+	return copy(dst, text), read, err
+}
 
 // NewWriter returns a writer that encodes into w. Streams must be true. Closing the writer does not close w.
 func (c *Charset) NewWriter(w io.Writer) io.WriteCloser {

@@ -79,3 +79,13 @@ func (m Bitmap) AppendOffsets(dst []int, base int) []int {
 	}
 	return dst
 }
+
+// RunningParity sets each bit to the parity of the bits up to it. Given quotes, that marks what they enclose.
+func RunningParity(x uint64) uint64 {
+	x ^= x << 1
+	x ^= x << 2
+	x ^= x << 4
+	x ^= x << 8
+	x ^= x << 16
+	return x ^ x<<32
+}

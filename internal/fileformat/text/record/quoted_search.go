@@ -89,13 +89,7 @@ func (s *QuotedSearch) markInside() {
 	separators := s.separators[:len(s.inside)]
 	var carry uint64
 	for i, x := range s.inside {
-		// Each bit becomes the parity of the bits up to it.
-		x ^= x << 1
-		x ^= x << 2
-		x ^= x << 4
-		x ^= x << 8
-		x ^= x << 16
-		x ^= x<<32 ^ carry
+		x = simd.RunningParity(x) ^ carry
 		s.inside[i], separators[i] = x, separators[i]&^x
 		carry = -(x >> 63)
 	}

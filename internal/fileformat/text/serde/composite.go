@@ -2,6 +2,7 @@ package serde
 
 import (
 	"iter"
+	"strconv"
 
 	"github.com/skep/skep/internal/fileformat/datasource"
 	"github.com/skep/skep/internal/fileformat/text/record"
@@ -62,6 +63,11 @@ func (c *columnDecoder) decodeComposite(data []byte, v *schema.Vector) {
 	firstRow, firstItem := v.Len(), v.Children[0].Len()
 	for i, cell := range c.cells {
 		null := c.isNull(data, cell)
+		if c.typ.Branches() != nil {
+			v.Nulls = append(v.Nulls, !c.splitUnion(data, i, null))
+			continue
+		}
+
 		v.Nulls = append(v.Nulls, null)
 		if c.typ.Kind == schema.Struct {
 			c.splitStruct(data, i, null)
@@ -97,6 +103,31 @@ func (c *columnDecoder) splitStruct(data []byte, cell int, null bool) {
 	if rest != missing {
 		c.report(datasource.CutValue, data, cell)
 	}
+}
+
+// splitUnion takes a tag and a value. It returns false if the union is NULL.
+func (c *columnDecoder) splitUnion(data []byte, cell int, null bool) bool {
+	tagAt, branch := len(c.children)-1, -1
+	tag, value := missing, missing
+	if !null {
+		tag, value = splitFirst(data, c.cells[cell], c.separators[c.level])
+		if n, err := strconv.Atoi(string(tag.Of(data))); err == nil && n >= 0 && n < tagAt {
+			branch = n
+		} else {
+			c.report(datasource.BadValue, data, cell)
+			tag = missing
+		}
+	}
+
+	for i, child := range c.children[:tagAt] {
+		if i == branch {
+			child.add(value, c.rowOf(cell))
+		} else {
+			child.add(missing, c.rowOf(cell))
+		}
+	}
+	c.children[tagAt].add(tag, c.rowOf(cell))
+	return branch >= 0
 }
 
 func (c *columnDecoder) splitCollection(data []byte, cell int) {

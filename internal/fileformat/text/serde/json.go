@@ -13,6 +13,7 @@ import (
 	"github.com/skep/skep/internal/value/charset"
 	"github.com/skep/skep/internal/value/jsonscan"
 	"github.com/skep/skep/internal/value/vec"
+	"github.com/skep/skep/internal/value/xmlscan"
 	"github.com/skep/skep/schema"
 )
 
@@ -23,6 +24,7 @@ type jsonSerde struct {
 	syntaxes []*valueSyntax
 
 	openX, hive4 bool // if neither is set, the rules are HCatalog's
+	isXML        bool
 	// keyOf has the key of each column or member that is mapped to another.
 	keyOf                     map[string]string
 	foldsCase, dotsInKeys     bool
@@ -62,6 +64,9 @@ func (s *jsonSerde) key(name string) string { return cmp.Or(s.keyOf[name], name)
 // matcher returns a function that gives the positions of the members that a key stands for.
 func (s *jsonSerde) matcher(members []schema.Column) func(key string) []int {
 	fold := func(key string) string {
+		if s.isXML {
+			key = xmlscan.PlainName(key)
+		}
 		if s.foldsCase {
 			return strings.ToLower(key)
 		}
@@ -104,7 +109,8 @@ type jsonDecoder struct {
 	jsonscan.Scanner
 	root       *jsonObject
 	byPosition []*jsonColumn
-	text       []byte // the records as UTF-8, if they are in another charset
+	text       []byte // the records as UTF-8, if they are in another charset, or as JSON
+	xml        xmlscan.Converter
 	spans      []record.Span
 }
 
@@ -118,7 +124,9 @@ func (d *jsonDecoder) SetJudge(judge Judge) {
 func (d *jsonDecoder) Decode(data []byte, records []record.Span, vectors []*schema.Vector) ([]Finding, error) {
 	d.reset()
 	d.Scanner = jsonscan.Scanner{}
-	if !d.charset.RecordsAreUTF8() {
+	if d.isXML {
+		data, records = d.fromXML(data, records)
+	} else if !d.charset.RecordsAreUTF8() {
 		data, records = d.transcode(data, records)
 	}
 	for _, c := range d.decoders {

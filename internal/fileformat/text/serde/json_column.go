@@ -61,6 +61,9 @@ func (j *jsonColumn) decode(data []byte, v *schema.Vector) {
 		j.decodeComposite(data, v)
 		return
 	}
+	if j.d.isXML {
+		j.dropAttributes(data)
+	}
 	if j.mayNeedRewriting(data) {
 		data = j.rewrite(data)
 	} else {
@@ -153,7 +156,7 @@ func (j *jsonColumn) parseBoolean(text []byte) (int64, scalar.Status) {
 	if value, status := scalar.ParseBool(text); status == scalar.Exact {
 		return scalar.Bit(value), status
 	}
-	if n, status := scalar.ParseInt(text, 64); status == scalar.Exact && (n == 0 || j.d.hive4) {
+	if n, status := scalar.ParseInt(text, 64); status == scalar.Exact && (n == 0 || j.d.hive4 || (n == 1 && j.d.isXML)) {
 		return scalar.Bit(n != 0), status
 	}
 	return 0, scalar.Truncated
@@ -240,7 +243,7 @@ func (j *jsonColumn) split(text []byte, i int) bool {
 			members[0].cells[i], members = record.Span(item), members[1:]
 		})
 	default:
-		return false
+		return j.d.isXML && j.fitElement(text, i)
 	}
 	return true
 }

@@ -33,6 +33,7 @@ var definitions = []Definition{
 	{Name: tabledef.JSON, New: newJSON},
 	{Name: tabledef.HCatalogJSON, New: newJSON},
 	{Name: tabledef.OpenXJSON, New: newJSON},
+	{Name: tabledef.XML, New: newXML},
 }
 
 // Register adds a kind of serde. Call it from an init function.

@@ -65,6 +65,46 @@ func (l lake) keepLedgers() {
 	l.bothGive("0\n0\n10\n", query)
 }
 
+// loadAfterRollbacks has ledgers, which are properties, outlive the snapshots that wrote them.
+func (l lake) loadAfterRollbacks() {
+	l.asWritten("CREATE TABLE undone (n INT) USING iceberg", "INSERT INTO undone VALUES (0), (0)", "ALTER TABLE undone CREATE TAG before")
+	l.write("n.hql", "CREATE TABLE src (n INT)")
+	load, query := l.into("undone", "--ddl", "n.hql", "feed"), "SELECT n FROM undone WHERE n > 0"
+	goBack := func(tag string) {
+		l.asWritten("CALL system.set_current_snapshot(table => 'default.undone', ref => '" + tag + "')")
+	}
+
+	l.write("feed", "1\n")
+	l.exits(0, load...)
+	goBack("before")
+	l.exits(0, load...)
+	l.bothGive("1\n", query)
+
+	l.asWritten("ALTER TABLE undone CREATE TAG loaded")
+	l.write("feed", "2\n")
+	l.exits(0, append(load, "--replace")...)
+	goBack("loaded")
+	l.fails(1, "may be gone", append(load, "--replace")...)
+	l.exits(0, append(load, "--overwrite")...)
+	l.bothGive("2\n", query)
+
+	// An overwrite retires what was loaded under an earlier partitioning.
+	l.asWritten("ALTER TABLE undone ADD PARTITION FIELD truncate(10, n)")
+	l.compact("undone")
+	l.exits(0, append(load, "--overwrite")...)
+	l.write("feed", "3\n")
+	l.exits(0, append(load, "--replace")...)
+	l.write("feed", "2\n")
+	l.exits(0, append(load, "--replace")...)
+	l.bothGive("2\n", query)
+
+	// A table's own directory is no feed, and shows nothing once another table has been there.
+	dir := l.warehouse + "/undone"
+	l.fails(2, "no ledger can follow them", l.into("undone", dir)...)
+	l.asWritten("DROP TABLE undone", "CREATE TABLE undone (n INT) USING iceberg")
+	l.fails(1, "the metadata of several tables", "query", dir, "-e", "SELECT * FROM t")
+}
+
 func (l lake) loadHiddenPartitions() {
 	l.inSkep("CREATE TABLE daily (n INT, at TIMESTAMP) PARTITIONED BY SPEC (day(at)) STORED BY ICEBERG")
 	load, query := l.into("daily", "pay.csv"), "SELECT n FROM daily"

@@ -50,7 +50,7 @@ func TestIceberg(t *testing.T) {
 	}{
 		{"in turns", lake.changeInTurns}, {"every type", lake.passEveryType}, {"rare types", lake.passRareTypes},
 		{"static keys", lake.nameKeys}, {"loads", lake.keepLedgers}, {"hidden loads", lake.loadHiddenPartitions},
-		{"evolution", lake.evolve}, {"pruning", lake.prune},
+		{"rollbacks", lake.loadAfterRollbacks}, {"evolution", lake.evolve}, {"pruning", lake.prune},
 		{"migrated", lake.readMigrated}, {"at once", lake.commitAtOnce}, {"loads at once", lake.loadAtOnce},
 		{"kills", lake.killACommit}, {"refusals", lake.refuseTheRest},
 	} {
@@ -224,8 +224,14 @@ INSERT OVERWRITE TABLE keyed PARTITION (k='a/b') SELECT '2024-01-02', n + 1`)
 
 	l.fails(1, "not a partition column", l.direct("INSERT INTO keyed PARTITION (n=1) VALUES ('2024-01-02', 'a')")...)
 	l.fails(1, "not the last column", l.direct("INSERT INTO keyed PARTITION (day) VALUES (1, 'a', '2024-01-02')")...)
-	l.write("lint.hql", "INSERT INTO keyed PARTITION (day='2024-01-02') VALUES (1, 'a'); SHOW PARTITIONS keyed")
+	l.write("lint.hql", "INSERT INTO keyed PARTITION (day='2024-01-02') VALUES (1, 'a'); SHOW PARTITIONS keyed;"+
+		"SELECT * FROM keyed FOR SYSTEM_VERSION AS OF 1; CREATE TABLE new (n INT, k STRING) PARTITIONED BY SPEC (k) STORED BY ICEBERG;"+
+		"INSERT INTO new PARTITION (k='a') VALUES (1); SHOW PARTITIONS new")
 	l.exits(0, "lint", "--metastore", l.metastore, "lint.hql")
+	for _, refused := range []string{"DELETE FROM new", "CREATE TABLE odd (k STRING) PARTITIONED BY SPEC (day(k)) STORED BY ICEBERG"} {
+		l.write("more.hql", refused)
+		l.exits(1, "lint", "--metastore", l.metastore, "lint.hql", "more.hql")
+	}
 }
 
 func (l lake) evolve() {

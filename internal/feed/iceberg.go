@@ -18,7 +18,7 @@ func (in *Input) openIceberg(job *session.Job, path string, otherwise error) err
 	}
 
 	in.store = &copyingStore{Store: job.Store(), ctx: in.ctx, tempFile: in.session.TempFile}
-	t, err := iceberg.OpenBare(&catalog.Table{Database: catalog.DefaultDatabase, Name: "t"}, location, in.store, job.Env())
+	t, err := iceberg.OpenBare(&catalog.Table{Database: catalog.DefaultDatabase, Name: in.name}, location, in.store, job.Env())
 	if t == nil {
 		return cmp.Or(err, otherwise)
 	}

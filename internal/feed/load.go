@@ -76,6 +76,11 @@ func (l *load) prepare(from []schema.Column) (table.Writable, *table.Mapping, er
 			"to fill one table from another, use INSERT", l.input.table.Name)
 	}
 
+	if l.input.iceberg != nil && !l.Overwrite {
+		return nil, nil, Usagef("the files of an Iceberg table do not show which of its rows are new, so no ledger can follow them; "+
+			"give %s, or use INSERT", option.Overwrite)
+	}
+
 	target := l.into.Definition()
 	m, err := l.mapLoad(l.input.session, target)
 	if err != nil {

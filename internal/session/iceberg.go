@@ -15,6 +15,7 @@ import (
 	"github.com/skep/skep/internal/sql/hiveql"
 	"github.com/skep/skep/internal/sql/plan"
 	"github.com/skep/skep/internal/table"
+	"github.com/skep/skep/internal/table/hive"
 	"github.com/skep/skep/internal/table/iceberg"
 	"github.com/skep/skep/internal/value/vec"
 )
@@ -59,7 +60,7 @@ func createIceberg(st *statement, tree *hiveql.CreateTable, txn catalog.Txn, dat
 		return err
 	}
 	if txn.Traits().Writes == nil {
-		return st.edit(txn, catalog.PutTable{Table: t}) // it is being rehearsed
+		return rehearseIceberg(st, tree, txn, t, keys)
 	}
 	// A table that purges would take another's files with it.
 	if storage.HoldsData(st.ctx, txn.Traits().Store, t.Location) {
@@ -85,6 +86,21 @@ func createIceberg(st *statement, tree *hiveql.CreateTable, txn catalog.Txn, dat
 	}
 	return writeInsertions(st, in)
 }
+
+// rehearseIceberg checks a new table, and stores a definition that later statements take for Iceberg's.
+func rehearseIceberg(st *statement, tree *hiveql.CreateTable, txn catalog.Txn, t *catalog.Table, keys []iceberg.Key) error {
+	if _, err := iceberg.New(t, keys, t.Location, txn, st.env); err != nil {
+		return &hiveql.Error{Pos: tree.Pos, Err: err}
+	}
+	t.Storage.TableProperties[tabledef.TableType], t.Storage.TableProperties[tabledef.MetadataLocation] = tabledef.Iceberg, t.Location
+	return st.edit(txn, catalog.PutTable{Table: t})
+}
+
+// rehearsedIceberg is the plain table that stands in for one under lint.
+type rehearsedIceberg struct{ *hive.Table }
+
+// AsOf implements [table.Historic].
+func (t rehearsedIceberg) AsOf(plan.AsOf) (table.Table, error) { return t, nil }
 
 func checkIcebergClauses(tree *hiveql.CreateTable, txn catalog.Txn) error {
 	constraints := tree.Constraints

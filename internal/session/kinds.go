@@ -67,7 +67,12 @@ func (st *statement) open(e *entry, staticKeys ...string) (table.Table, error) {
 	if k := e.kind(); k != nil && !e.isRehearsed() {
 		return k.open(e.Table, staticKeys, e.Txn, st.env)
 	}
-	return st.openPlain(&entry{e.WithStaticKeys(staticKeys), e.Txn}), nil
+
+	plain := st.openPlain(&entry{e.WithStaticKeys(staticKeys), e.Txn})
+	if e.isIceberg() {
+		return rehearsedIceberg{plain}, nil
+	}
+	return plain, nil
 }
 
 func (st *statement) openPlain(e *entry) *hive.Table {

@@ -42,6 +42,7 @@ func (c *Connection) Run(ctx context.Context, sql string, show func(*Rows) error
 	}
 	o := &operation{Connection: c, ctx: context.WithoutCancel(ctx), ended: make(chan struct{})}
 	defer close(o.ended)
+	defer context.AfterFunc(ctx, o.hangUpLate)()
 	started, err := c.ExecuteStatement(o.ctx, &hiveserver.TExecuteStatementReq{SessionHandle: c.session, Statement: sql, RunAsync: true})
 	if err = c.check(started, err); err != nil {
 		return cmp.Or(context.Cause(ctx), err)
@@ -60,18 +61,21 @@ func (c *Connection) Run(ctx context.Context, sql string, show func(*Rows) error
 }
 
 // cancel sends the cancellation on a new connection, because the session's connection is waiting for a response.
-// If the operation still runs after longer than a server's long-polling timeout, it closes the session's socket.
 func (o *operation) cancel() {
-	const gracePeriod = 7 * time.Second
 	defer panics.Catch(new(error)) // the statement fails as interrupted anyway
-	closeTimer := time.AfterFunc(gracePeriod, func() { _ = o.socket.Close() })
-	go func() {
-		<-o.ended
-		closeTimer.Stop()
-	}()
 	if other, err := dial(o.ctx, o.server); err == nil {
 		_, _ = other.CancelOperation(o.ctx, &hiveserver.TCancelOperationReq{OperationHandle: o.handle})
 		_ = other.socket.Close() // the request has been sent
+	}
+}
+
+// hangUpLate closes the session's socket if the operation still runs after longer than a server's long-polling timeout.
+func (o *operation) hangUpLate() {
+	const gracePeriod = 7 * time.Second
+	select {
+	case <-o.ended:
+	case <-time.After(gracePeriod):
+		_ = o.socket.Close() // the statement fails as interrupted
 	}
 }
 

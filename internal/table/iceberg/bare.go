@@ -42,14 +42,18 @@ func OpenBare(name *catalog.Table, location string, store storage.Store, env *ta
 
 func latestMetadata(dir string, store storage.Store, env *table.Env) (string, error) {
 	entries, _ := store.List(env.Context, storage.Join(dir, "metadata")) // any other listing reports a failure
-	var latest []string
+	var latest, firsts []string
 	highest, isOfCatalog := -1, false
 	for _, entry := range entries {
 		parts := metadataName().FindStringSubmatch(entry.Name())
 		if parts == nil {
 			continue
 		}
-		if version, _ := strconv.Atoi(parts[1] + parts[2]); version > highest {
+		version, _ := strconv.Atoi(parts[1] + parts[2])
+		if version == 0 {
+			firsts = append(firsts, entry.Location)
+		}
+		if version > highest {
 			latest, highest, isOfCatalog = []string{entry.Location}, version, parts[1] == ""
 		} else if version == highest {
 			latest = append(latest, entry.Location)
@@ -59,6 +63,9 @@ func latestMetadata(dir string, store storage.Store, env *table.Env) (string, er
 	switch {
 	case latest == nil:
 		return "", nil
+	case len(firsts) > 1:
+		return "", fmt.Errorf("%s has the metadata of several tables, as after DROP and CREATE; name the table's metadata_location, "+
+			"in place of its directory", quote.Visible(dir))
 	case len(latest) > 1:
 		return "", fmt.Errorf("only the catalog knows whether %s or %s was committed; name the table's metadata_location, in place of its directory",
 			quote.Visible(latest[0]), quote.Visible(latest[1]))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strconv"
 
 	"github.com/skep/skep/internal/catalog/ledger"
 	"github.com/skep/skep/internal/diag/quote"
@@ -21,8 +22,16 @@ type book struct {
 	resent map[string]bool
 }
 
-// stemLength is that of the UUID which starts the names of one source's files.
-const stemLength = 36
+// A stem starts the names of one source's files. It has the id of the snapshot that adds them, and their number in it.
+const stemLength, idDigits = 36, 16
+
+func newStem(snapshot int64, number int) string {
+	return fmt.Sprintf("%0*x-%0*d", idDigits, snapshot, stemLength-idDigits-1, number)
+}
+
+// inDoubt is the stem of an entry whose rows may be gone however many the place has: it replaced others and was rolled back,
+// or a load under a later partitioning has overwritten a part of its place.
+const inDoubt = "in-doubt"
 
 func stemOf(file entry) string {
 	name := path.Base(file.FilePath())
@@ -57,14 +66,26 @@ func (c *census) fill(b *book, entries []ledger.Entry, files []int) error {
 	}
 
 	merged := int64(0)
+	var kept []ledger.Entry
 	for _, e := range entries {
-		if rows, err := c.count(byStem[e.Stem]); err != nil {
+		rows, err := c.count(byStem[e.Stem])
+		id, _ := strconv.ParseInt(e.Stem[:min(len(e.Stem), idDigits)], 16, 64)
+		switch undone := c.undone()[id]; {
+		case err != nil:
 			return err
-		} else if rows == e.Rows {
+		case rows == e.Rows:
 			b.intact[e.Stem] = byStem[e.Stem]
-		} else {
+		case undone == "append" && byStem[e.Stem] == nil:
+			continue // it is as if it had never been loaded
+		case undone != "" || e.Stem == inDoubt:
+			e.Stem = inDoubt
+		default:
 			merged += e.Rows
 		}
+		kept = append(kept, e)
+	}
+	if files == nil {
+		return nil
 	}
 
 	if merged > 0 {
@@ -74,7 +95,7 @@ func (c *census) fill(b *book, entries []ledger.Entry, files []int) error {
 		}
 		b.isShort = others < merged
 	}
-	for _, e := range entries {
+	for _, e := range kept {
 		b.Add(e)
 	}
 	return nil
@@ -82,7 +103,8 @@ func (c *census) fill(b *book, entries []ledger.Entry, files []int) error {
 
 // mayLack is a [ledger.Lacks].
 func (b *book) mayLack(e ledger.Entry) (bool, error) {
-	return b.isShort && !e.Time.IsZero() && b.intact[e.Stem] == nil, nil // one with no time is of this load
+	isOfThisLoad := e.Time.IsZero()
+	return e.Stem == inDoubt || (b.isShort && !isOfThisLoad && b.intact[e.Stem] == nil), nil
 }
 
 func (b *book) wrap(err error) error {

@@ -19,6 +19,7 @@ type census struct {
 	rows, deletes []entry
 	parts         map[string]map[string]*part // by the place's shape, and then by the place
 	splits        func() ([]table.Split, error)
+	undone        func() map[int64]string
 }
 
 type part struct {
@@ -33,7 +34,7 @@ type part struct {
 const afterPlace, afterLedger = ":", "|"
 
 func (t *Table) takeCensus() (_ *census, err error) {
-	c := &census{Table: t, parts: map[string]map[string]*part{}}
+	c := &census{Table: t, parts: map[string]map[string]*part{}, undone: sync.OnceValue(t.metadata.undone)}
 	if c.rows, c.deletes, err = t.liveFiles(nil); err != nil {
 		return nil, err
 	}

@@ -79,10 +79,12 @@ type judgement struct {
 	*proposal
 	*census
 	*change
+	// partlyReplaced are the parts of earlier partitionings, with no files of their own, that an overwrite meets.
+	partlyReplaced map[*part]bool
 }
 
 func (p *proposal) judge(t *Table) (_ *change, err error) {
-	j := judgement{proposal: p, change: &change{doomed: map[string]entry{}}}
+	j := judgement{proposal: p, change: &change{doomed: map[string]entry{}}, partlyReplaced: map[*part]bool{}}
 	if p.load == nil {
 		for _, d := range p.deliveries {
 			for _, portion := range d.sorted() {
@@ -101,6 +103,7 @@ func (p *proposal) judge(t *Table) (_ *change, err error) {
 		return nil, err
 	}
 	if p.load != nil {
+		j.retireOverwritten()
 		if err = j.judgeLoad(); err != nil {
 			return nil, err
 		}
@@ -143,6 +146,7 @@ func (j judgement) replace(p *part, at place) error {
 		return fmt.Errorf("it has files of an earlier partitioning, whose rows an overwrite would leave; "+
 			"rewrite them first, or DELETE the rows with %s", option.Server)
 	case !isWithin && damage == nil:
+		j.partlyReplaced[p] = true
 		return nil
 	case isWithin:
 		for _, file := range slices.Concat(vec.Pick(j.rows, p.rows), p.deletes) {
@@ -159,6 +163,21 @@ func (j judgement) replace(p *part, at place) error {
 		}
 	}
 	return nil
+}
+
+// retireOverwritten forgets the sources of those parts if no row that they may have is left, and otherwise puts them in doubt.
+func (j judgement) retireOverwritten() {
+	stays := func(file int) bool { return j.doomed[j.rows[file].FilePath()].DataFile == nil }
+	for p := range j.partlyReplaced {
+		entries, _ := ledger.Decode(p.loads) // it is not damaged
+		if p.book = j.emptyBook(p); !slices.ContainsFunc(j.filesMeeting(p.place), stays) {
+			continue
+		}
+		for _, e := range entries {
+			e.Stem = inDoubt
+			p.book.Add(e)
+		}
+	}
 }
 
 func (j judgement) note(b *book, e ledger.Entry, action ledger.Action) {

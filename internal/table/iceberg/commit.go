@@ -32,9 +32,10 @@ type commit struct {
 	planned  *change           // for the state that the statement found
 	audited  map[string]func() // tells of a file of rows, by its path
 
-	isApplied bool // to the transaction
-	attempts  int
-	dataFiles int // how many of the new files have rows, once it has been attempted
+	isApplied  bool // to the transaction
+	deliveries int  // so far
+	attempts   int
+	dataFiles  int // how many of the new files have rows, once it has been attempted
 }
 
 func (t *Table) newCommit() *commit {

@@ -2,6 +2,7 @@ package iceberg
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"errors"
@@ -190,4 +191,30 @@ func (m *metadata) snapshotNamed(name string) (_ *snapshot, isBranch bool, _ err
 		return found, named.Type == "branch", nil
 	}
 	return nil, false, fmt.Errorf("it has no snapshot, branch or tag %s; that may have expired", quote.Excerpt(name))
+}
+
+// undone returns, by their ids, the operations of the snapshots that a rollback or a REPLACE has left out of the table's
+// history. Where its start has expired, it cannot tell of those that are older.
+func (m *metadata) undone() map[int64]string {
+	left := map[int64]*snapshot{}
+	for i := range m.Snapshots {
+		left[m.Snapshots[i].ID] = &m.Snapshots[i]
+	}
+
+	var knownFrom int64
+	for s := m.current(); s != nil; {
+		if delete(left, s.ID); s.Parent == nil {
+			knownFrom = 0
+			break
+		}
+		knownFrom, s = s.Time, left[*s.Parent]
+	}
+
+	operations := map[int64]string{}
+	for id, s := range left {
+		if s.Time >= knownFrom {
+			operations[id] = cmp.Or(s.Summary["operation"], "unknown")
+		}
+	}
+	return operations
 }

@@ -13,8 +13,6 @@ import (
 
 	"github.com/apache/iceberg-go"
 
-	"github.com/google/uuid"
-
 	"github.com/skep/skep/internal/catalog"
 	"github.com/skep/skep/internal/catalog/ledger"
 	journal "github.com/skep/skep/internal/commit"
@@ -109,7 +107,8 @@ func (t *Table) BeginWrite(spec table.WriteSpec) (_ table.Writer, err error) {
 
 // startDelivery gives it the place that the static keys name, if they name one, since that is fed even by no rows.
 func (w *writer) startDelivery() {
-	w.delivery = &delivery{stem: uuid.NewString(), portions: map[string]*portion{}}
+	w.deliveries++
+	w.delivery = &delivery{stem: newStem(w.id, w.deliveries), portions: map[string]*portion{}}
 	isHidden := func(key iceberg.PartitionField) bool {
 		return namesPlace(key) && !slices.ContainsFunc(w.proposal.static, func(own placeKey) bool { return own.id == key.FieldID })
 	}

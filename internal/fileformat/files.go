@@ -2,6 +2,7 @@ package fileformat
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"path"
 	"strings"
@@ -15,6 +16,9 @@ const HeadBytes = 16 << 10
 
 // CompoundMagic starts the documents of Microsoft Office before 2007, and those with a password.
 const CompoundMagic = "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+
+// ErrHTML refuses a page, which web sites often serve as a workbook.
+var ErrHTML = errors.New("it is an HTML page, whatever its name says; open it in a spreadsheet, and save it as .xlsx or CSV")
 
 // ByExtension returns the format that a file's name calls for, or nil. One with no magic may be compressed as a whole.
 func ByExtension(name string) Provider {

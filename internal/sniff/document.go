@@ -13,6 +13,7 @@ import (
 	"github.com/skep/skep/internal/catalog/tabledef"
 	"github.com/skep/skep/internal/diag/option"
 	"github.com/skep/skep/internal/diag/quote"
+	"github.com/skep/skep/internal/fileformat"
 	"github.com/skep/skep/internal/fileformat/datasource"
 	"github.com/skep/skep/internal/fileformat/text"
 	"github.com/skep/skep/internal/fileformat/text/document"
@@ -32,7 +33,6 @@ var (
 	htmlStart = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)<(!doctype html|html[\s>])|^<(meta|style|div|table)[\s>](?s:.*)<(tr|td|th)[\s>]`)
 	})
-	errHTML = errors.New("it is an HTML page, whatever its name says; open it in a spreadsheet, and save it as .xlsx or CSV")
 )
 
 // examineXML returns no tally unless the source is XML.
@@ -47,7 +47,7 @@ func (g *Guess) examineXML(src *source) (*datasource.Tally, error) {
 	case !bytes.HasPrefix(start, []byte("<")) || !xmlStart().Match(start):
 		return nil, nil
 	case g.options.Records == "" && htmlStart().Match(withoutCDATA(start)):
-		return nil, errHTML
+		return nil, fileformat.ErrHTML
 	}
 
 	path := cmp.Or(g.options.Records, g.options.like.pathOf(tabledef.XML))

@@ -14,6 +14,7 @@ import (
 	"github.com/skep/skep/internal/fileformat/datasource"
 	"github.com/skep/skep/internal/fileformat/text"
 	"github.com/skep/skep/internal/fileformat/text/serde"
+	"github.com/skep/skep/internal/value/jsonscan"
 )
 
 // Table is the columns of some files, and the way to read each.
@@ -123,8 +124,8 @@ func (o Options) Survey(ctx context.Context, files []datasource.File, afterSurpr
 		return t, nil // the columns may change once those are settled
 	}
 	if t.Columns == nil {
-		return nil, fmt.Errorf("%s: it has no record with a field, so its columns are not known; give them with %s",
-			quote.Visible(files[first].Name), option.DDL)
+		return nil, fmt.Errorf("%s: it has no record that is whole, nests under %d deep and has a field, so its columns are not known; "+
+			"give them with %s", quote.Visible(files[first].Name), jsonscan.MaxDepth, option.DDL)
 	}
 	return t, o.checkTypes(t.Columns)
 }

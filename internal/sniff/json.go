@@ -136,7 +136,7 @@ func (g *Guess) adoptShape(all *jsonSurvey) {
 	g.shape = &all.root
 	if what := "a whole JSON object"; all.broken > 0 {
 		if g.isXML() {
-			what = "well-formed XML"
+			what = "well-formed XML within the limits"
 		}
 		g.note("Not %s: %s. %s lists them.", what, wording.Count(all.broken, "record"), option.Check)
 	}

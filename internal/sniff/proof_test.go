@@ -126,6 +126,22 @@ func TestTheProofOfJSON(t *testing.T) {
 	}
 }
 
+func TestTheProofOfXML(t *testing.T) {
+	withSmallSamples(t)
+	const usual = `<r n="1"><s>x</s><t>2024-01-02</t><z/><o u="m">2.5</o><a>1</a><a>2</a><w><i k="1"/></w></r>`
+	for late, isSurprise := range map[string]bool{
+		`<r n="01"/>`: true, `<r><n u="m">1</n></r>`: true, `<r n="1"><n>2</n></r>`: true, `<r><s a="b">x</s></r>`: true, `<r><s/><s/></r>`: true,
+		`<r><t>now</t></r>`: true, `<r><z>1</z></r>`: true, `<r><o>2.55</o></r>`: true, `<r><o v="1"/></r>`: true, `<r><a><b>1</b></a></r>`: true,
+		`<r><w>1</w></r>`: true, `<r><w><i/><i/></w></r>`: true, `<r>text</r>`: true, `<r><new/></r>`: true, `<other n="1"/>`: true, `<r>&x;</r>`: true,
+		`<r/>`: false, `<r><n>7</n><s>5</s><o>1</o><a>3</a><w/></r>`: false, `<!-- r -->`: false,
+	} {
+		data := "<all>" + strings.Repeat(usual+"\n", 700) + late + strings.Repeat(usual+"\n", 200) + "</all>"
+		if wantProofOrSurprise(t, fileOf("", []byte(data)), late, []int{0, 1, 2, 3, 4, 5, 6}) != isSurprise {
+			t.Errorf("for %s, a surprise is not %v", late, isSurprise)
+		}
+	}
+}
+
 func TestTheEndOfAStreamIsProvedToo(t *testing.T) {
 	withSmallSamples(t)
 	rows := "shop,day,paid\n" + strings.Repeat("Elm,2024-01-02,5\n", 5000)

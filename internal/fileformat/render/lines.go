@@ -121,7 +121,7 @@ func (l *lines) formatCSV(t *vec.Texts, v *schema.Vector, rows int) {
 			if v.Nulls[row] {
 				return dst
 			}
-			return appendQuoted(dst, v.Bytes(row))
+			return AppendQuoted(dst, v.Bytes(row))
 		})
 	default:
 		t.Each(rows, func(dst []byte, row int) []byte { return l.appendCSV(dst, v, row) })

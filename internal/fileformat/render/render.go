@@ -167,12 +167,13 @@ func (p Printer) appendCSV(dst []byte, v *schema.Vector, row int) []byte {
 	cell := dst[start:]
 	hasSeparator := bytes.IndexByte(cell, p.csvSeparator()) >= 0 || (p.Spreadsheet && bytes.ContainsAny(cell, ";\t"))
 	if len(cell) == 0 || hasSeparator || bytes.ContainsAny(cell, "\"\n\r") {
-		return appendQuoted(dst[:start], bytes.Clone(cell))
+		return AppendQuoted(dst[:start], bytes.Clone(cell))
 	}
 	return dst
 }
 
-func appendQuoted(dst, text []byte) []byte {
+// AppendQuoted appends a field of CSV in quotes.
+func AppendQuoted(dst, text []byte) []byte {
 	dst = append(dst, '"')
 	for at := bytes.IndexByte(text, '"'); at >= 0; at = bytes.IndexByte(text, '"') {
 		dst, text = append(append(dst, text[:at+1]...), '"'), text[at+1:]

@@ -106,7 +106,7 @@ func notAWorkbook(head []byte, cause error) error {
 	case bytes.HasPrefix(head, []byte(fileformat.CompoundMagic)):
 		return errors.New("it is an old workbook (.xls), or one with a password; save it as .xlsx, with none")
 	case bytes.HasPrefix(start, []byte("<")) && bytes.Contains(start, []byte("<tr")):
-		return errors.New("it is an HTML page, whatever its name says; open it in a spreadsheet, and save it as .xlsx or CSV")
+		return fileformat.ErrHTML
 	case fileformat.BySignature(head) != nil:
 		return fileformat.WrongFormat(title, head)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/skep/skep/internal/fileformat/render"
 	"github.com/skep/skep/internal/value/scalar"
 	"github.com/skep/skep/internal/value/xmlscan"
 )
@@ -172,11 +173,11 @@ func (r *rowReader) appendField(dst []byte, kind int, look style) []byte {
 			r.fail(fmt.Errorf("the cell %s names a string that is not there", r.place()))
 			return dst
 		}
-		return appendQuoted(dst, r.strings.text[ends[i]:ends[i+1]])
+		return render.AppendQuoted(dst, r.strings.text[ends[i]:ends[i+1]])
 	case inlineText:
-		return appendQuoted(dst, r.value)
+		return render.AppendQuoted(dst, r.value)
 	case formulaText:
-		return appendQuoted(dst, unescape(r.value, 0))
+		return render.AppendQuoted(dst, unescape(r.value, 0))
 	}
 
 	value := xmlscan.Trim(r.value)
@@ -184,7 +185,7 @@ func (r *rowReader) appendField(dst []byte, kind int, look style) []byte {
 	case len(value) == 0:
 		return dst
 	case !isBare(value):
-		return appendQuoted(dst, value)
+		return render.AppendQuoted(dst, value)
 	case kind == boolean:
 		return strconv.AppendBool(dst, value[0] == '1' || value[0]|0x20 == 't')
 	case kind == isoDate:
@@ -218,12 +219,4 @@ func isBare(value []byte) bool {
 		}
 	}
 	return true
-}
-
-func appendQuoted(dst, text []byte) []byte {
-	dst = append(dst, '"')
-	for at := bytes.IndexByte(text, '"'); at >= 0; at = bytes.IndexByte(text, '"') {
-		dst, text = append(append(dst, text[:at+1]...), '"'), text[at+1:]
-	}
-	return append(append(dst, text...), '"')
 }

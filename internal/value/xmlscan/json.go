@@ -51,7 +51,10 @@ var (
 	errMalformed = errors.New("is not well-formed XML")
 	errEntity    = errors.New("has a bare &, or an entity that skep does not expand")
 	errTooDeep   = fmt.Errorf("nests over %d deep", MaxDepth/2)
+	errTooMany   = fmt.Errorf("has over %d elements and attributes", maxNodes)
 )
+
+const maxNodes = 1_000_000
 
 // Append appends an element, which must be all of the text.
 func (c *Converter) Append(dst, element []byte) ([]byte, error) {
@@ -100,6 +103,9 @@ func (c *Converter) begin() error {
 	if len(c.open) >= MaxDepth/2 { // each may be an array and an object
 		return errTooDeep
 	}
+	if len(c.nodes) > maxNodes {
+		return errTooMany
+	}
 	if len(c.open) == 0 {
 		c.nodes = append(c.nodes, node{})
 	} else {
@@ -113,6 +119,8 @@ func (c *Converter) begin() error {
 	for len(s.Body) > 0 {
 		name, value := s.NextAttribute()
 		switch {
+		case len(c.nodes) > maxNodes:
+			return errTooMany
 		case name == nil && len(s.Body) > 0:
 			return errMalformed
 		case name == nil || isMarkup(name):

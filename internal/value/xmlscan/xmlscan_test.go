@@ -24,6 +24,7 @@ var elements = map[string]string{
 	`<r>&nbsp;</r>`:              errEntity.Error(),
 	`<r a="&#xD800;"/>`:          errEntity.Error(),
 	strings.Repeat("<r>", 1<<16): errTooDeep.Error(),
+	"<r>" + strings.Repeat("<a/>", maxNodes+1): errTooMany.Error(),
 }
 
 func TestElementsBecomeObjects(t *testing.T) {

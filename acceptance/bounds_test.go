@@ -40,9 +40,6 @@ func TestParquetBoundsThatMayBeFalseSkipNothing(t *testing.T) {
 			footer.RowGroups[0].Columns[map[string]int{onDouble: 0, onText: 1}[c.where]].MetaData.Statistics = c.bounds
 		}))
 		h.want(fmt.Sprintf("-- %s\nSELECT count(*) FROM t WHERE %s", c.writer, c.where), c.want)
-		if c.want == "1" && h.readsNatively("SELECT min(x), min(s) FROM t") {
-			t.Errorf("DuckDB reads the file of %s", c.writer)
-		}
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 var fastPaths = []engine.Rewrite{
-	engine.Passthrough, engine.SortInGo, engine.NativeReader, engine.PartialAggregation, engine.Prefetch,
+	engine.Passthrough, engine.SortInGo, engine.CommonTables, engine.JoinKeys, engine.PartialAggregation, engine.Prefetch,
 	engine.FirstRows, engine.DistinctCounts, engine.LongLists,
 }
 
@@ -38,10 +38,7 @@ func (h *house) wantAsPlain(query string) {
 // EXPLAIN does not show the passthrough or the prefetch, which the engine's own tests tell apart.
 func TestEachFastPathCanBeTurnedOffAlone(t *testing.T) {
 	h, _ := oddValues(t)
-	h.write("warehouse/numbers/data", numbered(300_000, "%d", "\n")) // enough for DuckDB's reader
-	h.run("CREATE TABLE numbers (n INT); CREATE TABLE p STORED AS PARQUET AS SELECT n FROM numbers")
 	for name, c := range map[engine.Rewrite]struct{ query, mark string }{
-		engine.NativeReader:       {"SELECT sum(n) FROM p", "read_parquet"},
 		engine.PartialAggregation: {"SELECT ok, max(s), avg(n) FROM t GROUP BY ok", "partial aggregates"},
 		engine.DistinctCounts:     {"SELECT ok, count(DISTINCT n), avg(n) FROM t GROUP BY ok", "bit_or"},
 		engine.LongLists:          {"SELECT n IN (1" + strings.Repeat(", 64", 40) + ") FROM t", "skep_in_list"},

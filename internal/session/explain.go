@@ -67,12 +67,11 @@ func explainScan(st *statement, scan engine.ExplainedScan, projection []int) []s
 	}
 	request := source.Pushdown(scan.Scan.Request(st.ctx, projection))
 	columns := append(scan.Scan.Table.Columns(), plan.VirtualColumns()...)
-	reader := cmp.Or(scan.Reader, fmt.Sprintf("skep_scan(%d)", scan.ID))
 	order := "in any order"
 	if request.Ordered {
 		order = "in order"
 	}
-	title := fmt.Sprintf("%s reads %s, %s", reader, scan.Scan.Table.Name(), order)
+	title := fmt.Sprintf("skep_scan(%d) reads %s, %s", scan.ID, scan.Scan.Table.Name(), order)
 	if scan.PartiallyAggregated {
 		title += ", as partial aggregates"
 	}

@@ -165,6 +165,9 @@ func (g *Guess) findColumns(s *sample, r *reading) ([]*column, *datasource.Tally
 				c.isGiven = true
 			}
 		}
+		for _, c := range columns {
+			c.dropDecimalCommas()
+		}
 	}
 
 	// Only the whole file shows a value such as 30 February. Each round turns at least one more column to a STRING.

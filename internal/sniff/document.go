@@ -174,7 +174,11 @@ func (s *sample) isIndented() bool {
 
 // findEnvelope returns the path of the records in JSON that starts with an object.
 func (g *Guess) findEnvelope(outline document.Outline) string {
-	if outline.Documents > 1 || outline.Collections == nil {
+	if outline.Documents > 1 {
+		return wholeDocument
+	} else if outline.Collections == nil {
+		g.note("The document has no array of objects, so it is one row. If it is an envelope with no records, give their path with %s.",
+			option.Records)
 		return wholeDocument
 	}
 
@@ -264,4 +268,23 @@ func (s *shape) loosened() *shape {
 		own.items = own.items.loosened()
 	}
 	return own
+}
+
+// plainClash returns an element's name that gives the same column's name as another beside it, as ship-to and ship_to do.
+func (s *shape) plainClash() string {
+	keys := map[string]string{}
+	for _, member := range s.members {
+		key := strings.ToLower(member.key)
+		if other := keys[xmlscan.PlainName(key)]; other != "" && other != key {
+			return member.key
+		}
+		keys[xmlscan.PlainName(key)] = key
+		if inner := member.plainClash(); inner != "" {
+			return inner
+		}
+	}
+	if s.items == nil {
+		return ""
+	}
+	return s.items.plainClash()
 }

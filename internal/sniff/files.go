@@ -124,7 +124,7 @@ func (o Options) Survey(ctx context.Context, files []datasource.File, afterSurpr
 		return t, nil // the columns may change once those are settled
 	}
 	if t.Columns == nil {
-		return nil, fmt.Errorf("%s: it has no record that is whole, nests under %d deep and has a field, so its columns are not known; "+
+		return nil, fmt.Errorf("%s: it has no record that is well-formed, nests under %d deep and has a field, so its columns are not known; "+
 			"give them with %s", quote.Visible(files[first].Name), jsonscan.MaxDepth, option.DDL)
 	}
 	return t, o.checkTypes(t.Columns)

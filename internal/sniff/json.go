@@ -2,6 +2,7 @@ package sniff
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"math/bits"
@@ -147,7 +148,11 @@ func (g *Guess) adoptShape(all *jsonSurvey) {
 
 // describeJSON sets the columns, and adds what must be said of them. It returns their judge, or nil if none can prove them.
 func (g *Guess) describeJSON() *judge {
-	root, names := g.shape, &keyNames{keepsCase: g.shape.clash != "", isXML: g.isXML()}
+	root, clash := g.shape, g.shape.clash
+	if g.isXML() {
+		clash = cmp.Or(clash, root.plainClash())
+	}
+	names := &keyNames{keepsCase: clash != "", isXML: g.isXML()}
 	if !names.keepsCase {
 		root = root.folded()
 	}
@@ -189,7 +194,11 @@ func (g *Guess) describeJSON() *judge {
 	if names.keepsCase {
 		g.Properties[tabledef.CaseInsensitiveKeys] = "false"
 		maps.Copy(g.Properties, names.mappings())
-		g.note("Keys such as %s differ only in letter case, so each has a column of its own.", quote.Excerpt(root.clash))
+		g.note("Keys such as %s would share a name, so each has a column of its own.", quote.Excerpt(clash))
+	}
+	if names.mixedMap != "" {
+		g.note("The objects at the key %s have keys that cannot name members, and values of several kinds. So they are a MAP of STRING.",
+			quote.Excerpt(names.mixedMap))
 	}
 	if root.repeated != "" {
 		g.doubt(aboutColumns, Remedy{}, "a record has the key %s twice, and only the last is read", quote.Excerpt(root.repeated))
@@ -211,6 +220,7 @@ type keyNames struct {
 	isXML     bool
 	names     map[string]string
 	taken     map[string]bool
+	mixedMap  string // a key whose objects are a map, in which numbers and booleans become text
 }
 
 func (n *keyNames) of(key string) string {

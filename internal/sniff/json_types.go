@@ -1,6 +1,8 @@
 package sniff
 
 import (
+	"cmp"
+	"math/bits"
 	"slices"
 	"strings"
 	"unicode"
@@ -45,6 +47,9 @@ func (s *shape) describe(names *keyNames) (schema.Type, *judge) {
 		}
 		if !names.keepsCase {
 			values = values.folded()
+		}
+		if bits.OnesCount8(values.kinds) > 1 {
+			names.mixedMap = cmp.Or(names.mixedMap, s.key)
 		}
 		t, own := values.describe(names)
 		return schema.MapOf(stringType, t), &judge{parts: []serde.Judge{nil, own.orNil()}}

@@ -3,6 +3,8 @@ package sniff
 import (
 	"bytes"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/skep/skep/internal/catalog/tabledef"
 	"github.com/skep/skep/internal/diag/option"
@@ -21,6 +23,9 @@ func (o Options) ForWorkbooks(format fileformat.Workbook) (Options, error) {
 			return o, hintErrorf(name, "it is not for a workbook; drop it")
 		}
 	}
+	if o.DecimalMark == decimalComma && !o.SharesHints {
+		return o, hintErrorf(option.DecimalMark, "a workbook's numbers have their own; drop it")
+	}
 	o.workbook = format
 	return o, nil
 }
@@ -28,7 +33,7 @@ func (o Options) ForWorkbooks(format fileformat.Workbook) (Options, error) {
 // inSheet returns the options and the text of the sheet that a workbook's rows are in.
 func (o Options) inSheet(file datasource.File) (_ Options, _ datasource.File, err error) {
 	o.Delimiter, o.Quote, o.Escapes, o.charset = ",", `"`, none, charset.UTF8
-	o.RecordDelimiter, o.Widths = "", nil
+	o.RecordDelimiter, o.Widths, o.DecimalMark = "", nil, ""
 	if o.Comment == "" {
 		o.Comment = none
 	}
@@ -85,4 +90,16 @@ func holdOnlyText(csv []byte, header, width int) []bool {
 		hasText[i] = hasText[i] && !hasOther[i]
 	}
 	return hasText
+}
+
+// dropDecimalCommas leaves only the choices under which a number cell, which has a point, keeps its value.
+func (c *column) dropDecimalCommas() {
+	hasComma := func(way choice) bool { return way.key == tabledef.NumberFormat && way.style == decimalComma }
+	if !slices.ContainsFunc(c.choices, hasComma) {
+		return
+	}
+	if c.choices = slices.DeleteFunc(c.choices, hasComma); len(c.choices) == 0 {
+		c.keepAsText()
+		c.obstacle = c.examples[max(slices.IndexFunc(c.examples, func(value string) bool { return strings.Contains(value, ",") }), 0)]
+	}
 }

@@ -19,7 +19,8 @@ type filteredCursor struct {
 	keep   Keeper // of that file; nil before the first
 	kept   []int32
 	read   schema.Batch
-	picked *schema.Batch
+	flat   []vec.Buffer // for the marks
+	picked vec.RowSelector
 }
 
 // filter takes a cursor of the adapted request.
@@ -31,6 +32,7 @@ func (g *fileGroup) filter(cursor datasource.Cursor, request datasource.ScanRequ
 	if c.marks = append(c.marks, len(read)); request.WithOffsets {
 		c.given = append(c.given, len(read))
 	}
+	c.flat = make([]vec.Buffer, len(c.marks))
 	return c
 }
 
@@ -47,7 +49,11 @@ func (c *filteredCursor) Next() (*schema.Batch, error) {
 			}
 		}
 
-		if c.kept, err = c.keep(c.kept[:0], vec.Pick(batch.Vectors, c.marks)); err != nil {
+		marks := vec.Pick(batch.Vectors, c.marks)
+		for i, v := range marks {
+			marks[i] = c.flat[i].Flat(v)
+		}
+		if c.kept, err = c.keep(c.kept[:0], marks); err != nil {
 			return nil, err
 		}
 		if len(c.kept) == 0 {
@@ -55,15 +61,8 @@ func (c *filteredCursor) Next() (*schema.Batch, error) {
 		}
 
 		c.read.Columns, c.read.Vectors = vec.Pick(batch.Columns, c.given), vec.Pick(batch.Vectors, c.given)
-		if c.read.Len = batch.Len; len(c.kept) == batch.Len {
-			return &c.read, nil
-		}
-		if c.picked == nil {
-			c.picked = schema.NewBatch(c.read.Columns)
-		}
-		c.picked.Reset()
-		vec.AppendSelectedRows(c.picked, &c.read, c.kept)
-		return c.picked, nil
+		c.read.Len = batch.Len
+		return c.picked.Select(&c.read, c.kept), nil
 	}
 }
 

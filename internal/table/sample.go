@@ -25,8 +25,7 @@ func (r Readable) Buckets() (columns []string, murmur bool) {
 // Sample implements [plan.SampledTable].
 func (r Readable) Sample(quota plan.Quota) plan.Table { return sampledTable{r, quota} }
 
-// sampledTable is the first rows of a table, or a share of each of its files. It hides what else a Readable can do,
-// such as DuckDB's own readers.
+// sampledTable is the first rows of a table, or a share of each of its files. It hides what else a Readable can do.
 type sampledTable struct {
 	plan.KeyedTable
 	quota plan.Quota
@@ -78,7 +77,7 @@ func (s *sample) countsRows() bool { return s.quota.Share == 0 && s.quota.Bytes 
 func (s *sample) files() (sources []*Source) {
 	for one := range slices.Chunk(s.source.plan.Splits, 1) {
 		p := Plan{Store: s.source.plan.Store, Splits: one}
-		sources = append(sources, &Source{s.source.env, s.source.definition, p, groupsOf(one)})
+		sources = append(sources, &Source{env: s.source.env, definition: s.source.definition, plan: p, groups: groupsOf(one)})
 	}
 	return sources
 }
@@ -97,6 +96,7 @@ func (s *sample) rowsOf(ctx context.Context, file *Source) (int64, error) {
 }
 
 func (s *sample) Scan(request datasource.ScanRequest) datasource.Scanner {
+	request.TakesCodes = false
 	request.Predicate, request.Ordered = nil, true // the first rows are taken before any is filtered
 	if s.countsRows() {
 		return &sampleScanner{sample: s, request: request, left: []*Source{s.source}}

@@ -6,6 +6,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/skep/skep/internal/diag/panics"
+	"github.com/skep/skep/schema"
 
 	"context"
 	"fmt"
@@ -23,6 +24,7 @@ type Source struct {
 	definition *catalog.Table
 	plan       Plan
 	groups     []*fileGroup
+	narrowed   *datasource.Predicate // may be nil
 }
 
 // fileGroup is consecutive splits that have one format, and each a filter or none.
@@ -38,7 +40,7 @@ func (env *Env) NewSource(definition *catalog.Table, p Plan) *Source {
 	for _, split := range p.Splits {
 		env.Meter.Expect(split.File.Size)
 	}
-	return &Source{env, definition, p, groupsOf(p.Splits)}
+	return &Source{env: env, definition: definition, plan: p, groups: groupsOf(p.Splits)}
 }
 
 func groupsOf(splits []Split) (groups []*fileGroup) {
@@ -81,9 +83,39 @@ func (s *Source) Stats(ctx context.Context) (total datasource.Stats, _ error) {
 	return total, nil
 }
 
+// CanRepeat implements [plan.FileSource].
+func (s *Source) CanRepeat() bool {
+	return !slices.ContainsFunc(s.plan.Splits, func(split Split) bool { return split.File.IsPipe() })
+}
+
+// Narrow implements [plan.NarrowingSource]. The keys of a partition column leave out whole files.
+func (s *Source) Narrow(column int, keys *schema.Vector) plan.Source {
+	narrow, hasKey := *s, &datasource.Predicate{Operator: datasource.Equal, Column: column, Values: keys}
+	switch {
+	case s.env.Strict:
+		return s
+	case keys.Len() == 0:
+		narrow.plan.Splits = nil
+	case column < len(s.definition.Columns):
+		narrow.narrowed = datasource.Both(s.narrowed, hasKey)
+	default:
+		values := schema.NewVector(keys.Type)
+		for i := range s.plan.Splits {
+			s.appendConstant(values, column, &s.plan.Splits[i])
+		}
+		narrow.plan.Splits = nil
+		for _, i := range datasource.NewSelector(hasKey, []int{column}).Select([]*schema.Vector{values}, values.Len()) {
+			narrow.plan.Splits = append(narrow.plan.Splits, s.plan.Splits[i])
+		}
+	}
+	narrow.groups = groupsOf(narrow.plan.Splits)
+	return &narrow
+}
+
 // Pushdown implements [plan.FileSource]. A strict statement skips nothing, since it must find every problem.
 func (s *Source) Pushdown(request datasource.ScanRequest) datasource.ScanRequest {
 	request.Strict, request.Threads = s.env.Strict, s.env.Threads
+	request.Predicate = datasource.Both(request.Predicate, s.narrowed)
 	if s.env.Strict {
 		request.Limit = 0
 	}

@@ -17,7 +17,7 @@ import (
 //
 // A kind of table that has files only plans: Scan asks the request which of its parts may hold a wanted row, makes a
 // [Split] of each of their files, and returns [Env.NewSource] of those. Threads, order, pushdown, the virtual columns,
-// samples, warnings and DuckDB's own readers then work as they do for any table. To take rows, it is also [Writable].
+// samples and warnings then work as they do for any table. To take rows, it is also [Writable].
 type Table interface {
 	Definition() *catalog.Table
 	// Scan returns at least the rows that the request keeps. Their columns are those of [plan.Scan.AllVars].

@@ -43,6 +43,7 @@ LEAVE_OUT(httplib)
 LEAVE_OUT(icu)
 LEAVE_OUT(json)
 LEAVE_OUT(loadable_extensions)
+LEAVE_OUT(parquet)
 LEAVE_OUT(tpcds)
 LEAVE_OUT(tpch)
 */

@@ -61,10 +61,6 @@ func (e *Engine) Start() {
 	go func() { _ = e.started() }()
 }
 
-// disabledOptimizers keeps DuckDB from taking a Parquet footer's bounds and counts for values. They may be widened, as
-// to NaN or -0.0, or wrong, and the pages would go unchecked.
-const disabledOptimizers = "statistics_propagation"
-
 var fileTooLarge = make(chan os.Signal, 1)
 
 func (e *Engine) open() error {
@@ -85,16 +81,12 @@ func (e *Engine) open() error {
 	}
 	defer duckdb.DestroyConfig(&config)
 	settings := map[string]string{
-		"autoinstall_known_extensions": "false",
-		"autoload_known_extensions":    "false",
-		"threads":                      fmt.Sprint(options.Threads),
-		"temp_directory":               options.SpillDir,
-		// A damaged Parquet file must fail only its own query, and a file may change between two queries.
-		"disable_database_invalidation": "true",
-		"enable_external_file_cache":    "false",
-		"disabled_optimizers":           disabledOptimizers,
-		// These would read ahead in Parquet files, which for local ones costs more than it saves.
-		"async_threads": "0",
+		"autoinstall_known_extensions":  "false",
+		"autoload_known_extensions":     "false",
+		"threads":                       fmt.Sprint(options.Threads),
+		"temp_directory":                options.SpillDir,
+		"disable_database_invalidation": "true", // a failure must end only its own query
+		"async_threads":                 "0",    // they read ahead in files, of which DuckDB has none
 		// skep's parser already limits the depth, and one level of HiveQL can become several levels of SQL.
 		"max_expression_depth": "100000",
 	}
@@ -185,7 +177,7 @@ func awaitEnd(ctx context.Context, ended <-chan struct{}) {
 
 // Check returns the error that a query would give before it has read any data.
 func (e *Engine) Check(ctx context.Context, q *plan.Query) error {
-	r := e.newRun(ctx, q, firstStrategy(ctx, Passthrough, SortInGo, Prefetch))
+	r := e.newRun(ctx, q, skippedAtFirst(ctx, readsData...))
 	defer r.release()
 	sql, err := r.translate()
 	if err != nil {
@@ -214,14 +206,13 @@ type ExplainedScan struct {
 	ID                  int // as in skep_scan(ID)
 	Scan                *plan.Scan
 	Source              plan.Source
-	Reader              string // the name of DuckDB's own reader, if that does the scan
-	PartiallyAggregated bool   // the scan returns partial aggregates instead of rows
+	PartiallyAggregated bool // the scan returns partial aggregates instead of rows
 }
 
 // Explain translates a query and prunes its partitions. It reads no data.
 func (e *Engine) Explain(ctx context.Context, q *plan.Query) (*Explanation, error) {
 	e.foldConditions(ctx, q)
-	r := e.newRun(ctx, q, firstStrategy(ctx, Passthrough, SortInGo, Prefetch))
+	r := e.newRun(ctx, q, skippedAtFirst(ctx, readsData...))
 	defer r.release()
 	sql, err := r.translate()
 	return &Explanation{SQL: sql, Scans: r.explained}, err

@@ -130,7 +130,7 @@ func TestTheSourceGetsTheRequestAndTheEngineChecksItAgain(t *testing.T) {
 		t.Errorf("got %v and %v, after the request %+v", got.Row(0), err, request)
 	}
 	got, err = table.query(t, "SELECT s FROM t LIMIT 1")
-	if want := (datasource.ScanRequest{Context: table.request.Context, Projection: []int{1}, Limit: 1, Ordered: true}); err != nil || got.Len != 1 || !reflect.DeepEqual(table.request, want) {
+	if want := (datasource.ScanRequest{Context: table.request.Context, Projection: []int{1}, Limit: 1, Ordered: true, TakesCodes: true}); err != nil || got.Len != 1 || !reflect.DeepEqual(table.request, want) {
 		t.Errorf("got %d rows and %v, after the request %+v", got.Len, err, table.request)
 	}
 	if table.stats > 0 {
@@ -161,10 +161,10 @@ func TestThePathsThatLeaveNoMarkInTheSQLCanBeTurnedOff(t *testing.T) {
 	defer e.Close()
 	for name, query := range map[Rewrite]string{Passthrough: "SELECT n FROM t", Prefetch: "SELECT max(n) FROM t"} {
 		for ctx, want := range map[context.Context]bool{t.Context(): true, Without(t.Context(), name): false} {
-			r := e.newRun(ctx, newMemoryTable(t).bind(t, query), firstStrategy(ctx))
+			r := e.newRun(ctx, newMemoryTable(t).bind(t, query), skippedAtFirst(ctx))
 			_, err := r.translate()
 			r.release()
-			if taken := r.inGo != nil || r.prefetch != nil; err != nil || taken != want {
+			if taken := r.inGo != nil || r.readAheads != nil; err != nil || taken != want {
 				t.Errorf("%s: taken is %t, want %t; %v", name, taken, want, err)
 			}
 		}

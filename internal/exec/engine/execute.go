@@ -19,25 +19,20 @@ import (
 // produce runs a query. If that fails in a way that a rewrite causes or cures, it runs it again.
 func (e *Engine) produce(ctx context.Context, q *plan.Query, batches chan<- *schema.Batch) error {
 	e.foldConditions(ctx, q)
-	for next := firstStrategy(ctx); ; {
-		r := e.newRun(ctx, q, next)
+	for skipped := skippedAtFirst(ctx); ; {
+		r := e.newRun(ctx, q, skipped)
 		err := r.produce(batches)
 		if err == nil || ctx.Err() != nil || r.failure.Load() != nil || !r.canRepeat() {
 			return err
 		}
 
-		skipped := next.skipped
 		switch {
-		case errors.Is(err, errTooManyToSort):
+		case errors.Is(err, errTooManyToHold):
 			skipped[SortInGo] = true
 		case errors.Is(err, errOutOfMemory) && r.resultRows == 0 && skipped[SpilledGroups] && couldSpillMore(q):
 			skipped[SpilledGroups], skipped[FirstRows] = false, true
 		case errors.Is(err, errSumOverflow) && r.resultRows == 0:
 			skipped[WideSums], skipped[DistinctCounts], skipped[PartialAggregation] = false, true, true
-		case r.natives != nil && (r.resultRows == 0 || r.streamed != nil):
-			// skep's own reader takes some files that DuckDB's refuses, and names the fault in the others.
-			skipped[NativeReader], next.skippedRows = true, r.resultRows
-			skipped[Passthrough] = skipped[Passthrough] || r.resultRows > 0 // only DuckDB's way can skip rows
 		default:
 			return err
 		}
@@ -97,11 +92,9 @@ func (r *run) produce(batches chan<- *schema.Batch) error {
 	}
 
 	r.engine.Start()
-	defer r.startVerifiers()()
 	return r.engine.withConnection(func(connection duckdb.Connection) error {
 		defer r.limitOptimisers(connection)()
-		serial := r.streamed != nil && r.natives == nil
-		release, err := r.engine.workers.acquire(connection, r.engine.options.Threads, serial)
+		release, err := r.engine.workers.acquire(connection, r.engine.options.Threads, r.streamed != nil)
 		if err != nil {
 			return err
 		}
@@ -123,8 +116,8 @@ func (r *run) limitOptimisers(connection duckdb.Connection) (restore func()) {
 	if r.printer.maxDepth <= maxOptimisedDepth && r.printer.maxAlternatives <= maxOptimisedAlternatives {
 		return func() {}
 	}
-	_ = execute(connection, "SET disabled_optimizers = 'common_subexpressions,expression_rewriter,"+disabledOptimizers+"'")
-	return func() { _ = execute(connection, "SET disabled_optimizers = '"+disabledOptimizers+"'") }
+	_ = execute(connection, "SET disabled_optimizers = 'common_subexpressions,expression_rewriter'")
+	return func() { _ = execute(connection, "RESET disabled_optimizers") }
 }
 
 func execute(connection duckdb.Connection, sql string) error {
@@ -148,18 +141,11 @@ func (r *run) stream(connection duckdb.Connection, sql string, batches chan<- *s
 	state := duckdb.ExecutePreparedStreaming(statement, &result)
 	for state != duckdb.StateError && r.ctx.Err() == nil {
 		chunk := duckdb.FetchChunk(result)
-		err := r.verified()
-		if r.resultRows == 0 || chunk.Ptr == nil { // an aggregate has read everything by its first row
-			r.checkUnchanged()
-		}
 		ended := chunk.Ptr == nil || r.failure.Load() != nil
-		if !ended && err == nil {
+		if !ended {
 			r.send(chunk, &buffers, batches)
 		}
 		duckdb.DestroyDataChunk(&chunk)
-		if err != nil {
-			return err
-		}
 		if ended {
 			break
 		}
@@ -170,9 +156,8 @@ func (r *run) stream(connection duckdb.Connection, sql string, batches chan<- *s
 // send fills the two buffers by turns, since the receiver uses one until it takes the next.
 func (r *run) send(chunk duckdb.DataChunk, buffers *[2]*schema.Batch, batches chan<- *schema.Batch) {
 	rows := int(duckdb.DataChunkGetSize(chunk))
-	from := max(r.skippedRows-r.resultRows, 0)
 	r.resultRows += rows
-	for from < rows {
+	for from := 0; from < rows; {
 		batch := buffers[0]
 		batch.Reset()
 		batch.Len = rowsThatFit(chunk, batch.Columns, from, rows)
@@ -212,7 +197,7 @@ func (r *run) queryError(kind duckdb.ErrorType, message string) error {
 		return nil
 	case kind == duckdb.ErrorTypeOutOfMemory:
 		return errOutOfMemory
-	case kind == duckdb.ErrorTypeErrorIO && r.natives == nil: // DuckDB has no other files
+	case kind == duckdb.ErrorTypeErrorIO: // DuckDB has no other files
 		return fmt.Errorf("cannot spill: %s; set TMPDIR to a directory with room, or raise skep.memory.limit",
 			quote.Visible(strings.TrimPrefix(message, "IO Error: ")))
 	case overflows && r.query.Contains(rewrite.SumsDecimals):

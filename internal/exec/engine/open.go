@@ -21,8 +21,14 @@ func (r *run) opened(s *plan.Scan) (*boundScan, error) {
 	if err != nil {
 		return nil, err
 	}
-	findNative := sync.OnceValue(func() *plan.NativeScan { return r.nativeFor(s, source) })
-	r.scans[s] = &boundScan{run: r, Scan: s, source: source, findNative: findNative}
+	estimateRows := sync.OnceValue(func() int64 {
+		stats, err := source.Stats(r.ctx)
+		if err != nil {
+			return unknownRows // the scan itself will report the error
+		}
+		return stats.Rows
+	})
+	r.scans[s] = &boundScan{run: r, Scan: s, table: source, source: source, estimateRows: estimateRows}
 	return r.scans[s], nil
 }
 
@@ -59,14 +65,8 @@ func (r *run) bindScans() (map[*plan.Scan]string, error) {
 		}
 
 		table := cmp.Or(scan.input, scan)
-		explained := ExplainedScan{Scan: table.Scan, Source: table.source, PartiallyAggregated: scan.input != nil}
-		if scan.native != nil {
-			explained.Reader, r.natives = scan.native.Name, append(r.natives, scan.native)
-			tables[s] = nativeScan(s, scan.native, r.projections()[s])
-		} else {
-			explained.ID = r.newHandle(scan)
-			tables[s] = fmt.Sprintf("skep_scan(%d)", explained.ID)
-		}
+		explained := ExplainedScan{ID: r.newHandle(scan), Scan: table.Scan, Source: table.table, PartiallyAggregated: scan.input != nil}
+		tables[s] = fmt.Sprintf("skep_scan(%d)", explained.ID)
 		r.explained = append(r.explained, explained)
 	}
 	return tables, nil

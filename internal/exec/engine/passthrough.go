@@ -12,8 +12,7 @@ import (
 )
 
 // passThrough sets r.inGo to give the result without DuckDB, which would only copy the rows in and out.
-// The query must filter and map one table, in ways that Go can, and not give DuckDB's own reader work enough to be
-// faster.
+// The query must filter and map one table, in ways that Go can.
 func (r *run) passThrough() error {
 	root, limit := new(*r.query.Root), int64(math.MaxInt64)
 	if root.Limit != nil && *root.Limit > 0 && root.Offset == 0 {
@@ -33,7 +32,7 @@ func (r *run) passThrough() error {
 	}
 
 	scan, err := r.opened(root.MappedScan())
-	if err == nil && (root.Where == nil || scan.findNative() == nil) {
+	if err == nil {
 		r.inGo = func(batches chan<- *schema.Batch) error {
 			return r.sendInGo(mapped.Start(r.ctx, scan.source), limit, batches)
 		}

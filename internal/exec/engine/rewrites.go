@@ -17,7 +17,8 @@ const (
 	Passthrough        Rewrite = "passthrough"
 	SortInGo           Rewrite = "sort in Go"
 	SpilledGroups      Rewrite = "spilled groups"
-	NativeReader       Rewrite = "native reader"
+	CommonTables       Rewrite = "common tables"
+	JoinKeys           Rewrite = "join keys"
 	PartialAggregation Rewrite = "partial aggregation"
 	Prefetch           Rewrite = "prefetch"
 	FirstRows          Rewrite = "first rows"
@@ -41,7 +42,8 @@ func (r *run) translate() (string, error) {
 		{SortInGo, r.sortInGo},
 		{"", func() error { r.engine.Start(); return nil }}, // while the tables are opened
 		{SpilledGroups, r.spillGroups},
-		{NativeReader, r.readNatively},
+		{CommonTables, r.shareCommonTables},
+		{JoinKeys, r.passJoinKeys},
 		{PartialAggregation, r.aggregateInScans},
 		{Prefetch, r.prefetchPartials},
 		{FirstRows, pure(rewrite.FirstRows)},
@@ -79,29 +81,24 @@ func (r *run) aggregateInScans() error {
 		if err != nil {
 			return err
 		}
-		if input.native == nil {
-			scan := &plan.Scan{Vars: partial.Partials}
-			r.scans[scan] = &boundScan{run: r, Scan: scan, source: partial.Over(input.source), input: input}
-			s.From, s.Outputs = scan, partial.Outputs
-		}
+		scan := &plan.Scan{Vars: partial.Partials}
+		r.scans[scan] = &boundScan{run: r, Scan: scan, source: partial.Over(input.source), input: input, estimateRows: input.estimateRows}
+		s.From, s.Outputs = scan, partial.Outputs
 	}
 	return nil
 }
 
-// strategy says how a query is run.
-type strategy struct {
-	skipped     map[Rewrite]bool
-	skippedRows int // of the result, which a failed run has sent already
-}
+// readsData are the rewrites that read rows, or return them, before there is any SQL.
+var readsData = []Rewrite{Passthrough, SortInGo, CommonTables, JoinKeys, Prefetch}
 
-// firstStrategy returns the fastest strategy that has none of some rewrites.
-func firstStrategy(ctx context.Context, without ...Rewrite) strategy {
+// skippedAtFirst returns the rewrites that the first run of a query does without, with some more.
+func skippedAtFirst(ctx context.Context, without ...Rewrite) map[Rewrite]bool {
 	off, _ := ctx.Value(withoutKey{}).([]Rewrite)
 	skipped := map[Rewrite]bool{SpilledGroups: true, WideSums: true}
 	for _, name := range slices.Concat(off, without) {
 		skipped[name] = true
 	}
-	return strategy{skipped: skipped}
+	return skipped
 }
 
 type withoutKey struct{}

@@ -15,31 +15,28 @@ import (
 
 // run is the state of one query while it is translated and executed.
 type run struct {
-	engine *Engine
-	ctx    context.Context
-	strategy
+	engine  *Engine
+	ctx     context.Context
+	skipped map[Rewrite]bool
 	// failure is the first error of a scan or a scalar UDF. DuckDB would keep only its text.
 	failure atomic.Pointer[error]
 
-	query       *plan.Query // the run's own copy, which the rewrites change
-	streamed    *plan.Scan  // of the query as it was given
-	projections func() map[*plan.Scan][]int
-	scans       map[*plan.Scan]*boundScan
-	inGo        func(chan<- *schema.Batch) error // if set, it gives the result, and DuckDB is not used
-	prefetch    *prefetch
-	printer     printer
+	query      *plan.Query // the run's own copy, which the rewrites change
+	streamed   *plan.Scan  // of the query as it was given
+	scans      map[*plan.Scan]*boundScan
+	inGo       func(chan<- *schema.Batch) error // if set, it gives the result, and DuckDB is not used
+	readAheads []*readAhead
+	printer    printer
 
 	handles    []int
 	explained  []ExplainedScan
-	natives    []*plan.NativeScan // the scans by DuckDB's own readers
-	verified   func() error       // waits until their files are verified
-	resultRows int                // that DuckDB has returned
+	resultRows int // that DuckDB has returned
 }
 
-func (e *Engine) newRun(ctx context.Context, q *plan.Query, how strategy) *run {
+func (e *Engine) newRun(ctx context.Context, q *plan.Query, skipped map[Rewrite]bool) *run {
 	return &run{
-		engine: e, ctx: ctx, strategy: how, query: q.Clone(),
-		streamed: q.StreamedScan(), projections: sync.OnceValue(q.Projections), scans: map[*plan.Scan]*boundScan{},
+		engine: e, ctx: ctx, skipped: skipped, query: q.Clone(),
+		streamed: q.StreamedScan(), scans: map[*plan.Scan]*boundScan{},
 	}
 }
 
@@ -62,8 +59,8 @@ func lookupHandle[T any](id int64) T {
 }
 
 func (r *run) release() {
-	if r.prefetch != nil {
-		r.prefetch.close()
+	for _, a := range r.readAheads {
+		a.close()
 	}
 	for _, id := range r.handles {
 		handles.Delete(id)

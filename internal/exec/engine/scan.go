@@ -16,11 +16,11 @@ import (
 type boundScan struct {
 	*run
 	*plan.Scan
-	source plan.Source
+	table, source plan.Source // as it was opened, and after the rewrites
+	estimateRows  func() int64
+	isNarrow      bool // a join's keys have left out rows
 
-	findNative func() *plan.NativeScan
-	native     *plan.NativeScan // if set, one of DuckDB's readers does the scan, which has no handle
-	input      *boundScan       // if set, the rows are partial aggregates of that scan's
+	input *boundScan // if set, the rows are partial aggregates of that scan's
 }
 
 // scanState is the table function's global state, for one execution of a scan.
@@ -51,6 +51,8 @@ func registerScan(connection duckdb.Connection) error {
 	return nil
 }
 
+const unknownRows = 1 << 20
+
 var handleType = schema.Type{Kind: schema.BigInt}
 
 func bindScan(info duckdb.BindInfo) {
@@ -69,22 +71,16 @@ func (scan *boundScan) describe(info duckdb.BindInfo) {
 	for _, v := range scan.AllVars() {
 		withLogicalType(v.Type, func(t duckdb.LogicalType) { duckdb.BindAddResultColumn(info, name(v), t) })
 	}
-	duckdb.BindSetCardinality(info, duckdb.IdxT(scan.estimateRows()), false)
+
+	// The estimate only orders joins, and may open files.
+	rows := int64(unknownRows)
+	if len(scan.explained) > 1 {
+		rows = scan.estimateRows()
+	}
+	duckdb.BindSetCardinality(info, duckdb.IdxT(rows), false)
+
 	handle, release := newCHandle(scan)
 	duckdb.BindSetBindData(info, handle, release)
-}
-
-// estimateRows returns a row count for join ordering. Statistics may open files, so a query with one scan skips them.
-func (scan *boundScan) estimateRows() int64 {
-	const unknown = 1 << 20
-	if len(scan.explained) < 2 {
-		return unknown
-	}
-	stats, err := scan.source.Stats(scan.ctx)
-	if err != nil {
-		return unknown // the scan itself will report the error
-	}
-	return stats.Rows
 }
 
 func initScan(info duckdb.InitInfo) {
@@ -128,7 +124,9 @@ func fillChunk(info duckdb.FunctionInfo, chunk duckdb.DataChunk) {
 	thread := fromCHandle[*threadState](duckdb.FunctionGetLocalInitData(info))
 	state.guard(func(message string) { duckdb.FunctionSetError(info, message) }, func() error {
 		if thread.cursor == nil {
-			thread.cursor = state.NewCursor()
+			if thread.cursor = state.NewCursor(); !state.Ordered {
+				thread.cursor = coalesced(thread.cursor)
+			}
 		}
 		batch, err := thread.cursor.Next()
 		if batch == nil {

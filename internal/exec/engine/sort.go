@@ -2,11 +2,7 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"slices"
-	"sync"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/skep/skep/internal/exec/evaluate"
 	"github.com/skep/skep/internal/exec/sorter"
@@ -15,8 +11,6 @@ import (
 	"github.com/skep/skep/internal/value/vec"
 	"github.com/skep/skep/schema"
 )
-
-var errTooManyToSort = errors.New("the rows do not fit in memory")
 
 // sortInGo sets r.inGo for a query that sorts all of one table, which it filters and maps in ways that Go can. To copy whole
 // rows into DuckDB and out again takes longer than to sort them.
@@ -55,8 +49,7 @@ func (r *run) sortInGo() error {
 	if err != nil {
 		return err
 	}
-	// DuckDB's own reader is the faster one where a filter leaves few rows.
-	if source, ok := opened.source.(plan.Repeatable); !ok || !source.CanRepeat() || (where != nil && opened.findNative() != nil) {
+	if source, ok := opened.source.(plan.Repeatable); !ok || !source.CanRepeat() {
 		return nil
 	}
 
@@ -82,30 +75,16 @@ func (r *run) sendSorted(scanner datasource.Scanner, rows *sorter.Sorter, batche
 
 // fill fails once the rows take a quarter of the memory that a query may use. Go's collector needs room too.
 func (r *run) fill(rows *sorter.Sorter, scanner datasource.Scanner) error {
-	const surelyFits = 32 << 20
 
 	defer scanner.Close()
-	limit := sync.OnceValue(func() int64 { return r.engine.memoryLimit(r.ctx) / 4 })
+	fits := r.mayHold(4)
 	for cursor := scanner.NewCursor(); ; {
 		batch, err := cursor.Next()
 		if batch == nil {
 			return err
 		}
-		if rows.Add(batch); (rows.Size() > surelyFits || r.engine.options.MemoryLimit > 0) && rows.Size() > limit() {
-			return errTooManyToSort
+		if rows.Add(batch); !fits(rows.Size()) {
+			return errTooManyToHold
 		}
 	}
-}
-
-// memoryLimit returns what a query may use, or 0 if that cannot be found. DuckDB knows how much of the machine this process has.
-func (e *Engine) memoryLimit(ctx context.Context) int64 {
-	if e.options.MemoryLimit > 0 {
-		return e.options.MemoryLimit
-	}
-	setting, err := e.Evaluate(ctx, &plan.Expr{Op: plan.Native, Type: schema.Type{Kind: schema.String}, SQL: "current_setting('memory_limit')"})
-	if err != nil {
-		return 0
-	}
-	size, _ := humanize.ParseBytes(setting[0].Value.Text(0))
-	return int64(size)
 }

@@ -113,11 +113,10 @@ func callUDF(info duckdb.FunctionInfo, input duckdb.DataChunk, output duckdb.Vec
 			v.Truncate(0)
 			readVector(v, duckdb.DataChunkGetVector(input, duckdb.IdxT(i+1)), 0, rows)
 		}
-		results, err := f.Run(f.inputs, rows)
-		if err != nil {
+		if err := f.Run(f.inputs, rows); err != nil {
 			return err
 		}
-		return writeVector(output, results[udf.slot], rows)
+		return writeVector(output, f.Flat(udf.slot), rows)
 	})
 }
 

@@ -89,13 +89,20 @@ func (p *Program) String() string {
 type Frame struct {
 	steps   []step
 	results []*schema.Vector
-	memos   []*memo // nil where results are not reused
+	own     []*schema.Vector // for the results that are flat
+	memos   []*memo          // nil where results cannot be reused
+	decoded []vec.Buffer
+	flat    []*schema.Vector // each result, once a step has needed it flat
 	args    []*schema.Vector
 }
 
 // NewFrame returns a frame for the expressions that have been added.
 func (p *Program) NewFrame() *Frame {
-	f := &Frame{steps: p.steps, results: make([]*schema.Vector, len(p.steps)), memos: make([]*memo, len(p.steps))}
+	n := len(p.steps)
+	f := &Frame{
+		steps: p.steps, results: make([]*schema.Vector, n), own: make([]*schema.Vector, n), memos: make([]*memo, n),
+		decoded: make([]vec.Buffer, n), flat: make([]*schema.Vector, n),
+	}
 	for i, s := range p.steps {
 		if s.input >= 0 {
 			continue
@@ -106,47 +113,68 @@ func (p *Program) NewFrame() *Frame {
 				varying = append(varying, arg)
 			}
 		}
-		f.results[i], f.memos[i] = schema.NewVector(s.Type), newMemo(s.Expr, varying)
+		f.own[i], f.memos[i] = schema.NewVector(s.Type), newMemo(s.Expr, varying)
 	}
 	return f
 }
 
-// Run returns the results, by the indexes that Add gave. They are valid until the next call, and for as long as the inputs are.
-func (f *Frame) Run(inputs []*schema.Vector, rows int) ([]*schema.Vector, error) {
+// Run computes a batch, whose inputs may be coded. The results are valid until the next call, and for as long as the inputs are.
+func (f *Frame) Run(inputs []*schema.Vector, rows int) (err error) {
+	clear(f.flat)
 	for i, s := range f.steps {
-		switch out := f.results[i]; {
+		switch out := f.own[i]; {
 		case s.input >= 0:
 			f.results[i] = inputs[s.input]
 		case s.Op == plan.Constant:
 			out.Truncate(min(out.Len(), rows))
-			for out.Len() < rows {
+			if out.Len() == 0 {
 				vec.AppendFrom(out, s.Value, 0)
 			}
+			vec.Repeat(out, rows)
+			f.results[i] = out
 		default:
-			if err := f.call(i, rows); err != nil {
-				return nil, err
+			if f.results[i], err = f.call(i, rows); err != nil {
+				return err
 			}
 		}
 	}
-	return f.results, nil
+	return nil
 }
 
-func (f *Frame) call(slot, rows int) (err error) {
-	s, out := f.steps[slot], f.results[slot]
+// Result returns one by the index that Add gave. It may be coded.
+func (f *Frame) Result(slot int) *schema.Vector { return f.results[slot] }
+
+// Flat is Result, decoded.
+func (f *Frame) Flat(slot int) *schema.Vector {
+	if f.flat[slot] == nil {
+		f.flat[slot] = f.decoded[slot].Flat(f.results[slot])
+	}
+	return f.flat[slot]
+}
+
+func (f *Frame) call(slot, rows int) (*schema.Vector, error) {
+	s, out := f.steps[slot], f.own[slot]
 	f.args = f.args[:0]
 	for _, arg := range s.args {
 		f.args = append(f.args, f.results[arg])
 	}
+	if memo := f.memos[slot]; memo != nil && memo.assign(f.args, rows) {
+		return memo.eval(f.args)
+	}
+
+	for i, arg := range s.args {
+		f.args[i] = f.Flat(arg)
+	}
+	return out, evalInto(out, s.UDF, f.args, rows)
+}
+
+func evalInto(out *schema.Vector, udf *plan.ScalarUDF, args []*schema.Vector, rows int) error {
 	out.Truncate(0)
-	if memo := f.memos[slot]; memo != nil {
-		err = memo.eval(f.args, rows, out)
-	} else {
-		err = s.UDF.Eval(f.args, rows, out)
+	if err := udf.Eval(args, rows, out); err != nil {
+		return err
 	}
-	if err == nil {
-		normalise(out)
-	}
-	return err
+	normalise(out)
+	return nil
 }
 
 // normalise does to a result what a trip through DuckDB would: each number takes its type's width, and a NULL holds zero.

@@ -43,12 +43,13 @@ func TestResultsAreReusedWhereValuesRepeat(t *testing.T) {
 			for input.AppendNull(); input.Len() < vec.BatchRows-random.IntN(2); {
 				vec.AppendInt(input, random.Int64N(distinct))
 			}
-			results, err := frame.Run([]*schema.Vector{input}, input.Len())
-			if err != nil || results[slot].Len() != input.Len() || results[slot].Ints[0] != -1 {
-				t.Fatalf("got %d rows and %v", results[slot].Len(), err)
+			err := frame.Run([]*schema.Vector{input}, input.Len())
+			result := frame.Flat(slot)
+			if err != nil || result.Len() != input.Len() || result.Ints[0] != -1 {
+				t.Fatalf("got %d rows and %v", result.Len(), err)
 			}
 			for row := 1; row < input.Len(); row++ {
-				if got, want := results[slot].Ints[row], int64(int32(input.Ints[row]<<20)); got != want {
+				if got, want := result.Ints[row], int64(int32(input.Ints[row]<<20)); got != want {
 					t.Fatalf("%d gives %d, want %d", input.Ints[row], got, want)
 				}
 			}

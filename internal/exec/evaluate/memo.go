@@ -25,15 +25,19 @@ type memo struct {
 	rows     int            // looked up since the table was reset
 	toBypass int
 
+	hasNull bool // among any results so far
+
+	codes      []int64
+	buffer     vec.Buffer
 	picked     []int32
 	newArgs    []*schema.Vector
 	newResults *schema.Vector
 }
 
-// newMemo returns nil if a call's results cannot be reused, or are not worth it.
+// newMemo returns nil if a call's results cannot be reused.
 func newMemo(call *plan.Expr, varying []int) *memo {
 	unsupported := func(i int) bool { return !distinct.Supports(call.Args[i].Type) }
-	if varying == nil || call.Volatile || call.UDF.Cheap || slices.ContainsFunc(varying, unsupported) {
+	if varying == nil || call.Volatile || slices.ContainsFunc(varying, unsupported) {
 		return nil
 	}
 	// A small query ends before the table would pay for its memory.
@@ -45,32 +49,44 @@ func newMemo(call *plan.Expr, varying []int) *memo {
 	return m
 }
 
-// eval is the UDF's Eval.
-func (m *memo) eval(args []*schema.Vector, rows int, out *schema.Vector) error {
+// assign finds the id of each row, and reports whether that was worth it.
+func (m *memo) assign(args []*schema.Vector, rows int) bool {
+	if m.udf.Cheap && !isCodedText(args[m.varying[0]], len(m.varying)) {
+		return false
+	}
 	if m.toBypass > 0 {
 		m.toBypass--
-		return m.udf.Eval(args, rows, out)
+		return false
 	}
 	if vec.Size(m.results) > maxMemoBytes || !m.table.Assign(args, m.varying, rows) {
 		if m.rows <= 2*m.table.Count {
 			m.toBypass = bypassedCalls
 		}
 		m.table.Reset()
-		m.results.Truncate(0)
-		m.rows = 0
-		return m.udf.Eval(args, rows, out)
+		m.results, m.rows = schema.NewVector(m.results.Type), 0 // a dictionary's entries never change
+		return false
 	}
 	m.rows += rows
+	return true
+}
+
+// isCodedText reports whether the first of some arguments is the only one, and costs more to decode than to look up.
+func isCodedText(v *schema.Vector, arguments int) bool {
+	dictionary := vec.DictionaryOf(v)
+	return arguments == 1 && dictionary != nil && vec.HoldsBytes(dictionary.Type.Kind)
+}
+
+// eval returns the results for the ids, as a coded vector.
+func (m *memo) eval(args []*schema.Vector) (*schema.Vector, error) {
 	if err := m.addResults(args); err != nil {
-		return err
+		return nil, err
 	}
-	m.picked = m.picked[:0]
-	picked := vec.Extend(&m.picked, rows)
+	m.codes = m.codes[:0]
+	codes := vec.Extend(&m.codes, len(m.table.IDs))
 	for row, id := range m.table.IDs {
-		picked[row] = int32(id)
+		codes[row] = int64(id)
 	}
-	vec.AppendSelected(out, m.results, picked)
-	return nil
+	return m.buffer.Coded(m.results, codes, m.hasNull), nil
 }
 
 // addResults calls the UDF on the first row of each new id.
@@ -89,10 +105,10 @@ func (m *memo) addResults(args []*schema.Vector) error {
 		v.Truncate(0)
 		vec.AppendSelected(v, args[i], m.picked)
 	}
-	m.newResults.Truncate(0)
-	if err := m.udf.Eval(m.newArgs, len(m.picked), m.newResults); err != nil {
+	if err := evalInto(m.newResults, m.udf, m.newArgs, len(m.picked)); err != nil {
 		return err
 	}
+	m.hasNull = m.hasNull || vec.AnyNull(m.newResults.Nulls)
 	vec.AppendRange(m.results, m.newResults, 0, len(m.picked))
 	return nil
 }

@@ -21,6 +21,7 @@ type Scan struct {
 	slots      []int
 	projection []int // the program's inputs, and then the predicate's other columns
 	columns    []schema.Column
+	coded      int // how many outputs may be
 }
 
 // NewScan returns nil unless the condition, which may be nil, compares columns with constants, and Go can compute the outputs.
@@ -70,12 +71,20 @@ func over(columns []*plan.Var, exprs []*plan.Expr) (p *Program, slots, positions
 	return p, slots, positions
 }
 
-// Start returns a scanner of the outputs. Its vectors are flat.
+// KeepCodes lets some of the first outputs be coded.
+func (s *Scan) KeepCodes(outputs int) *Scan {
+	s.coded = outputs
+	return s
+}
+
+// Start returns a scanner of the outputs. None of its vectors is a constant.
 func (s *Scan) Start(ctx context.Context, source plan.Source) datasource.Scanner {
 	if s.arrays != nil {
 		return &scanner{s.arrays.Start(ctx, source), s, ctx}
 	}
-	return &scanner{source.Scan(s.scan.Request(ctx, s.projection)), s, ctx}
+	request := s.scan.Request(ctx, s.projection)
+	request.TakesCodes = true
+	return &scanner{source.Scan(request), s, ctx}
 }
 
 type scanner struct {
@@ -89,7 +98,7 @@ type cursor struct {
 	input     datasource.Cursor
 	flattener vec.Flattener
 	selector  *datasource.Selector // nil if there is no condition
-	selected  *schema.Batch
+	selected  vec.RowSelector
 	frame     *Frame
 	out       *schema.Batch
 }
@@ -114,12 +123,13 @@ func (c *cursor) next() (*schema.Batch, error) {
 		if batch = c.filter(c.flattener.Of(batch)); batch.Len == 0 {
 			continue
 		}
-		results, err := c.frame.Run(batch.Vectors, batch.Len)
-		if err != nil {
+		if err = c.frame.Run(batch.Vectors, batch.Len); err != nil {
 			return nil, err
 		}
 		for i, slot := range c.slots {
-			c.out.Vectors[i] = results[slot]
+			if c.out.Vectors[i] = c.frame.Result(slot); i >= c.coded {
+				c.out.Vectors[i] = c.frame.Flat(slot)
+			}
 		}
 		c.out.Len = batch.Len
 		return c.out, nil
@@ -132,14 +142,5 @@ func (c *cursor) filter(batch *schema.Batch) *schema.Batch {
 	if c.selector == nil {
 		return batch
 	}
-	rows := c.selector.Select(batch.Vectors, batch.Len)
-	if len(rows) == batch.Len {
-		return batch
-	}
-	if c.selected == nil {
-		c.selected = schema.NewBatch(batch.Columns)
-	}
-	c.selected.Reset()
-	vec.AppendSelectedRows(c.selected, batch, rows)
-	return c.selected
+	return c.selected.Select(batch, c.selector.Select(batch.Vectors, batch.Len))
 }

@@ -143,6 +143,6 @@ func (s source) Scan(request datasource.ScanRequest) datasource.Scanner {
 		p.outputs = append(p.outputs, c)
 		p.columns = append(p.columns, schema.Column{Type: s.plan.Partials[position].Type})
 	}
-	p.Scanner = s.plan.compute(computed).Start(request.Context, s.Source)
+	p.Scanner = s.plan.compute(computed).KeepCodes(keys).Start(request.Context, s.Source)
 	return p
 }

@@ -49,8 +49,13 @@ func (k key) add(batch *schema.Batch, ids []uint16, count int, out *schema.Vecto
 
 func (key) finish(*schema.Vector) {}
 
-func (k key) perRow(batch *schema.Batch, _ *schema.Vector) *schema.Vector {
-	return batch.Vectors[k.column]
+func (k key) perRow(batch *schema.Batch, out *schema.Vector) *schema.Vector {
+	v := batch.Vectors[k.column]
+	if vec.DictionaryOf(v) == nil {
+		return v
+	}
+	vec.AppendDecoded(out, v)
+	return out
 }
 
 // padWithNulls extends a vector of numbers or times.

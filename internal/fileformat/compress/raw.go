@@ -44,7 +44,6 @@ var (
 		w, _ := flate.NewWriter(nil, deflateLevel) // the level is valid
 		return w
 	}}
-	inflaters = sync.Pool{New: func() any { return flate.NewReader(nil) }}
 
 	zstdEncoder = sync.OnceValue(func() *zstd.Encoder {
 		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest)) // the option is valid
@@ -63,15 +62,6 @@ func appendDeflate(dst, block []byte) []byte {
 	_, _ = w.Write(block) // memory cannot fail
 	_ = w.Close()
 	return out.Bytes()
-}
-
-func expandDeflate(dst, block []byte, limit int) ([]byte, error) {
-	r := inflaters.Get().(io.Reader)
-	defer inflaters.Put(r)
-	if err := r.(flate.Resetter).Reset(bytes.NewReader(block), nil); err != nil {
-		return dst, err
-	}
-	return appendAll(dst, r, limit)
 }
 
 func expandZstd(dst, block []byte, limit int) ([]byte, error) {

@@ -29,6 +29,15 @@ type File struct {
 	OnDecompressed func(io.Reader) io.Reader
 }
 
+// Extent is the bytes of a file from Start up to End.
+type Extent = struct{ Start, End int64 }
+
+// Prefetcher is the io.ReaderAt of a file on a server, where each request takes long to begin.
+type Prefetcher interface {
+	// Prefetch starts to fetch some extents, each of which is then best read in order. They are kept until drop is called.
+	Prefetch(extents []Extent) (drop func())
+}
+
 // Format reads and writes the files of one table, whose columns and properties it knows. It is safe for concurrent use.
 type Format interface {
 	Traits() Traits
@@ -114,23 +123,6 @@ type Editor interface {
 	// Tally returns the new values that will read back changed.
 	Tally() *Tally
 	Close()
-}
-
-// Native is a Format that DuckDB has a reader for.
-type Native interface {
-	// NativeReader returns nil unless DuckDB's reader would either fail, or return just the values that Scan does with no problem.
-	NativeReader(files []File, request ScanRequest) *NativeReader
-}
-
-// NativeReader is a table function of DuckDB's that reads a list of files.
-type NativeReader struct {
-	Name    string
-	Options []string // in DuckDB's dialect
-	// Fields is the number of columns that it returns, and FieldOf has the index of each projected one.
-	Fields  int
-	FieldOf []int
-	// Verify makes the checks that DuckDB leaves out. If it fails, Scan must be used.
-	Verify func(context.Context) error
 }
 
 // Framed is a Format whose files can have header and trailer records. Its scanners are each a [FramedScanner].

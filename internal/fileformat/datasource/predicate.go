@@ -1,6 +1,7 @@
 package datasource
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -48,6 +49,19 @@ type Predicate struct {
 	set     *ValueSet // of Values, shared by the selectors of every file and thread
 }
 
+func (p *Predicate) valueSet() *ValueSet {
+	p.makeSet.Do(func() { p.set = NewValueSet(p.Values) })
+	return p.set
+}
+
+// Both returns the predicate that holds where two do. Either may be nil.
+func Both(a, b *Predicate) *Predicate {
+	if a == nil || b == nil {
+		return cmp.Or(a, b)
+	}
+	return &Predicate{Operator: And, Operands: []*Predicate{a, b}}
+}
+
 // Columns returns the positions of the columns that the predicate tests, in order.
 func (p *Predicate) Columns() (columns []int) {
 	if p.Operands == nil {
@@ -66,6 +80,8 @@ type ColumnStats struct {
 	Bounds *schema.Vector
 	// AllNull and NoNull are set only where they are known to hold.
 	AllNull, NoNull bool
+	// MayHave, if set, returns false only if the column has none of some values.
+	MayHave func(values *schema.Vector) bool
 }
 
 // MayMatch reports whether a row with values that fit the statistics could meet the predicate.
@@ -80,10 +96,12 @@ func (p *Predicate) MayMatch(statsOf func(column int) ColumnStats) bool {
 	switch {
 	case p.Operator == IsNull:
 		return !stats.NoNull
-	case stats.AllNull:
+	case stats.AllNull, p.Operator == Equal && stats.MayHave != nil && !stats.MayHave(p.Values):
 		return false
 	case p.Operator == IsNotNull || stats.Bounds == nil:
 		return true
+	case p.Operator == Equal && p.Values.Len() > 1 && len(p.Values.Ints) > 0:
+		return p.valueSet().hasWithin(stats.Bounds.Ints[0], stats.Bounds.Ints[1])
 	}
 	needsAll := p.Operator == NotEqual
 	for i := range p.Values.Len() {

@@ -26,6 +26,9 @@ type ScanRequest struct {
 	// Context, if set, ends a call of Next that is skipping much data.
 	Context context.Context
 
+	// TakesCodes lets a column come as a vector of the kind vec.Coded.
+	TakesCodes bool
+
 	// WithOffsets adds a last column, a BIGINT, with each record's offset in its file, in bytes or in rows.
 	WithOffsets bool
 	// WithRecords adds [RecordColumns] after those. Only a Framed format has it.

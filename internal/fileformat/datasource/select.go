@@ -3,6 +3,7 @@ package datasource
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"slices"
 
 	"github.com/skep/skep/internal/value/scalar"
@@ -19,8 +20,11 @@ type Selector struct {
 type selectorNode struct {
 	*Predicate
 	operands []*selectorNode
-	vector   int     // the index of Column in a batch
+	vector   int     // the index in a batch of the one column that it tests, or -1 if there are several
 	holds    []uint8 // 1 or 0 for each row of the batch
+
+	dictionary *schema.Vector
+	byCode     []uint8 // the same for each of its entries
 }
 
 // NewSelector returns a selector for batches with the given columns of a table. It returns nil if there is no predicate, or if
@@ -33,37 +37,117 @@ func NewSelector(p *Predicate, projection []int) *Selector {
 }
 
 func newSelectorNode(p *Predicate, projection []int) *selectorNode {
-	n := &selectorNode{Predicate: p, vector: slices.Index(projection, p.Column)}
+	n := &selectorNode{Predicate: p, vector: -1}
+	columns := p.Columns()
+	if len(columns) == 1 {
+		n.vector = slices.Index(projection, columns[0])
+	}
+
+	// The operands of each column are put together, so that a code is looked up once.
+	byColumn := map[int]*Predicate{}
+	var operands []*Predicate
 	for _, operand := range p.Operands {
+		own := operand.Columns()
+		if len(columns) == 1 || len(own) > 1 {
+			operands = append(operands, operand)
+			continue
+		}
+		if byColumn[own[0]] == nil {
+			byColumn[own[0]] = &Predicate{Operator: p.Operator}
+			operands = append(operands, byColumn[own[0]])
+		}
+		byColumn[own[0]].Operands = append(byColumn[own[0]].Operands, operand)
+	}
+	for _, operand := range operands {
 		n.operands = append(n.operands, newSelectorNode(operand, projection))
 	}
 	return n
 }
 
-// Select returns the numbers of the rows that meet the predicate, in order. It reads only the predicate's vectors.
-// The result is valid until the next call.
+// Select returns the numbers of the rows that meet the predicate, in order. It reads only the predicate's vectors, which
+// may be coded. The result is valid until the next call.
 func (s *Selector) Select(vectors []*schema.Vector, rows int) []int32 {
-	s.rows = slices.Grow(s.rows[:0], rows)[:rows]
-	count := 0
-	for row, holds := range s.root.evaluate(vectors, rows) {
-		s.rows[count] = int32(row)
-		count += int(holds)
+	holds := s.root.evaluate(vectors, rows)
+	count := bytes.Count(holds, []byte{1})
+	s.rows = slices.Grow(s.rows[:0], count+1)[:count+1]
+
+	switch selected := s.rows; {
+	case count == rows && rows <= vec.BatchRows:
+		return vec.AllRows[:rows]
+	case count < rows/32:
+		row := -1
+		for i := range count {
+			row += 1 + bytes.IndexByte(holds[row+1:], 1)
+			selected[i] = int32(row)
+		}
+	default:
+		next := 0
+		for row, holds := range holds {
+			selected[next] = int32(row)
+			next += int(holds)
+		}
 	}
 	return s.rows[:count]
 }
 
 func (n *selectorNode) evaluate(vectors []*schema.Vector, rows int) []uint8 {
-	n.holds = slices.Grow(n.holds[:0], rows)[:rows]
-	holds := n.holds
-	if n.operands != nil {
-		copy(holds, n.operands[0].evaluate(vectors, rows))
-		for _, operand := range n.operands[1:] {
-			combine(n.Operator, holds, operand.evaluate(vectors, rows))
-		}
-		return holds
+	if n.vector < 0 {
+		return n.combined(rows, func(operand *selectorNode) []uint8 { return operand.evaluate(vectors, rows) })
 	}
 	v := vectors[n.vector]
-	if n.Values == nil {
+	dictionary := vec.DictionaryOf(v)
+	if dictionary == nil {
+		return n.test(v, rows)
+	}
+
+	if dictionary != n.dictionary || dictionary.Len() != len(n.byCode) {
+		n.dictionary, n.byCode = dictionary, append(n.byCode[:0], n.test(dictionary, dictionary.Len())...)
+	}
+	holds, byCode := n.resize(rows), n.byCode
+	for row, code := range v.Ints[:len(holds)] {
+		holds[row] = byCode[code]
+	}
+	return holds
+}
+
+func (n *selectorNode) resize(rows int) []uint8 {
+	n.holds = slices.Grow(n.holds[:0], rows+8)[:rows]
+	return n.holds
+}
+
+// combined joins the results of the operands, eight rows at a time.
+func (n *selectorNode) combined(rows int, evaluate func(*selectorNode) []uint8) []uint8 {
+	if len(n.operands) == 1 {
+		return evaluate(n.operands[0])
+	}
+	holds := n.resize(rows)
+	copy(holds, evaluate(n.operands[0]))
+	for _, operand := range n.operands[1:] {
+		if n.Operator == And && bytes.IndexByte(holds, 1) < 0 {
+			break
+		}
+		others := evaluate(operand)
+		for at := 0; at < rows; at += 8 {
+			a, b := binary.NativeEndian.Uint64(holds[at:at+8]), binary.NativeEndian.Uint64(others[at:at+8])
+			if n.Operator == And {
+				a &= b
+			} else {
+				a |= b
+			}
+			binary.NativeEndian.PutUint64(holds[at:at+8], a)
+		}
+	}
+	return holds
+}
+
+// test takes the node's one column, which is flat.
+func (n *selectorNode) test(v *schema.Vector, rows int) []uint8 {
+	if n.operands != nil {
+		return n.combined(rows, func(operand *selectorNode) []uint8 { return operand.test(v, rows) })
+	}
+
+	holds := n.resize(rows)
+	if n.Operator == IsNull || n.Operator == IsNotNull {
 		for row, null := range v.Nulls[:rows] {
 			holds[row] = uint8(scalar.Bit(null == (n.Operator == IsNull)))
 		}
@@ -78,24 +162,11 @@ func (n *selectorNode) evaluate(vectors []*schema.Vector, rows int) []uint8 {
 	return holds
 }
 
-func combine(operator Operator, holds, others []uint8) {
-	if operator == And {
-		for row, other := range others[:len(holds)] {
-			holds[row] &= other
-		}
-		return
-	}
-	for row, other := range others[:len(holds)] {
-		holds[row] |= other
-	}
-}
-
 // compare sets holds for the rows of v. It ignores NULLs.
 func (n *selectorNode) compare(v *schema.Vector) {
-	const maxTried = 8
+	const maxTried = 4
 	if n.Values.Len() > maxTried {
-		n.makeSet.Do(func() { n.set = NewValueSet(n.Values) })
-		Mark(n.holds, v, n.set, n.Operator == Equal)
+		Mark(n.holds, v, n.valueSet(), n.Operator == Equal)
 		return
 	}
 

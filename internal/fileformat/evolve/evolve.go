@@ -3,6 +3,8 @@
 package evolve
 
 import (
+	"github.com/segmentio/asm/ascii"
+
 	"errors"
 	"fmt"
 	"slices"
@@ -14,6 +16,7 @@ import (
 	"github.com/skep/skep/internal/diag/wording"
 	"github.com/skep/skep/internal/fileformat/datasource"
 	"github.com/skep/skep/internal/value/cast"
+	"github.com/skep/skep/internal/value/charset"
 	"github.com/skep/skep/internal/value/scalar"
 	"github.com/skep/skep/internal/value/vec"
 	"github.com/skep/skep/schema"
@@ -178,4 +181,23 @@ func ReadsAs(stored, declared schema.Type) (schema.Type, error) {
 		return stored, Mismatch(stored.String(), declared)
 	}
 	return stored, nil
+}
+
+// IsExactText reports whether the bytes of a vector, from a row on, are surely values of its type. It checks them all in one call.
+// Each value is then UTF-8, unless one starts inside a character.
+func IsExactText(v *schema.Vector, first int) bool {
+	if kind := v.Type.Kind; kind == schema.Binary || kind == schema.Char {
+		return kind == schema.Binary
+	}
+	start := v.Offsets[first]
+	for i, end := range v.Offsets[first+1:] {
+		if v.Type.Kind == schema.Varchar && end-v.Offsets[first+i] > v.Type.Length {
+			return false
+		}
+	}
+	if ascii.Valid(v.Data[start:]) {
+		return true
+	}
+	startsInside := func(offset int) bool { return offset < len(v.Data) && !utf8.RuneStart(v.Data[offset]) }
+	return charset.UTF8.Clean(v.Data[start:]) && !slices.ContainsFunc(v.Offsets[first:], startsInside)
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/skep/skep/internal/fileformat/datasource"
 	"github.com/skep/skep/internal/fileformat/evolve"
 	"github.com/skep/skep/internal/fileformat/rowgroup"
-	"github.com/skep/skep/internal/value/scalar"
 	"github.com/skep/skep/internal/value/vec"
 	"github.com/skep/skep/schema"
 )
@@ -27,6 +26,8 @@ type values struct {
 	read func(dst *schema.Vector, n int) []datasource.Problem
 	// size returns about how many bytes the next ones need, or anything above a limit. It is nil if that is small.
 	size func(n, limit int) int
+	// coded, if set, returns the next n as a coded vector, among the given NULLs if there are any.
+	coded func(n int, nulls []bool) (*schema.Vector, []datasource.Problem)
 }
 
 func (c *column) size(n, limit int) int {
@@ -36,53 +37,36 @@ func (c *column) size(n, limit int) int {
 		return size
 	}
 	if c.nulls != nil {
-		n = countPresent(c.nulls.peek(n))
+		n = vec.CountPresent(c.nulls.peek(n))
 	}
 	return size + c.values.size(n, limit-size)
 }
 
 func (c *column) fits(n, limit int) bool { return c.size(n, limit) <= limit }
 
-func countPresent(nulls []bool) (n int) {
-	for _, null := range nulls {
-		n += int(scalar.Bit(!null))
-	}
-	return n
-}
-
-func (c *column) read(dst *schema.Vector, n int) []datasource.Problem {
-	var nulls []bool
+// takeNulls returns which of the next n rows are NULL, or nil if none is, and the number of the others.
+func (c *column) takeNulls(n int) (nulls []bool, present int) {
 	if c.nulls != nil {
 		nulls = c.nulls.take(n)
 	}
 	if !vec.AnyNull(nulls) {
-		return c.values.read(dst, n)
+		return nil, n
 	}
-	return c.readWith(dst, nulls)
+	return nulls, vec.CountPresent(nulls)
+}
+
+func (c *column) read(dst *schema.Vector, n int) []datasource.Problem {
+	if nulls, _ := c.takeNulls(n); nulls != nil {
+		return c.readWith(dst, nulls)
+	}
+	return c.values.read(dst, n)
 }
 
 // readWith reads a value for each row that is not NULL.
 func (c *column) readWith(dst *schema.Vector, nulls []bool) []datasource.Problem {
 	c.present.Truncate(0)
-	problems := c.values.read(c.present, countPresent(nulls))
-	vec.AppendSpread(dst, c.present, nulls)
-	if problems != nil {
-		rows := presentRows(nulls)
-		for i := range problems {
-			problems[i].Row = int(rows[problems[i].Row])
-		}
-	}
-	return problems
-}
-
-func presentRows(nulls []bool) []int32 {
-	rows := make([]int32, 0, len(nulls))
-	for row, null := range nulls {
-		if !null {
-			rows = append(rows, int32(row))
-		}
-	}
-	return rows
+	problems := c.values.read(c.present, vec.CountPresent(nulls))
+	return rowgroup.AppendSpread(dst, c.present, nulls, problems)
 }
 
 // member returns the reader of a column, or of a member of a struct. Position is its index in the table or in the struct.

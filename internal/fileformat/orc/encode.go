@@ -137,7 +137,7 @@ func describeStream(streams []*orcpb.Stream, column, kind, length int) []*orcpb.
 
 // withoutNulls returns the values that are present, and moves the starts of the row groups to match.
 func (e *stripeEncoder) withoutNulls(v *schema.Vector) *schema.Vector {
-	present, rows := schema.NewVector(v.Type), presentRows(v.Nulls)
+	present, rows := schema.NewVector(v.Type), vec.PresentRows(v.Nulls)
 	vec.AppendSelected(present, v, rows)
 	e.groups = slices.Clone(e.groups)
 	for i, row := range e.groups {

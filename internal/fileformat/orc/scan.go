@@ -3,13 +3,13 @@ package orc
 import (
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/skep/skep/internal/diag/quote"
 	"github.com/skep/skep/internal/fileformat/datasource"
 	"github.com/skep/skep/internal/fileformat/evolve"
 	"github.com/skep/skep/internal/fileformat/orc/orcpb"
 	"github.com/skep/skep/internal/fileformat/rowgroup"
-	"github.com/skep/skep/internal/value/vec"
 	"github.com/skep/skep/schema"
 )
 
@@ -39,9 +39,35 @@ type fileScan struct {
 	before      int64 // the rows before the stripe
 	after       int64 // the rows before the next
 	nextGroup   int64
+	dropFooters func()
 }
 
 func (s *fileScan) Close() error { return s.file.Close() }
+
+// Source implements [rowgroup.ScatteredFile].
+func (s *fileScan) Source() io.ReaderAt { return s.file.at }
+
+// fetchFooters starts to read those of some stripes from a server, and their indexes if there is a predicate.
+func (s *fileScan) fetchFooters() {
+	const stripesAtOnce = 32
+	remote, isRemote := s.file.at.(datasource.Prefetcher)
+	if !isRemote || s.nextStripe%stripesAtOnce != 0 {
+		return
+	}
+
+	var extents []datasource.Extent
+	for _, info := range s.file.stripes[s.nextStripe:min(s.nextStripe+stripesAtOnce, len(s.file.stripes))] {
+		index := datasource.Extent{Start: info.GetOffset(), End: info.GetOffset() + info.GetIndexLength()}
+		footer := index.End + info.GetDataLength()
+		if extents = append(extents, datasource.Extent{Start: footer, End: footer + info.GetFooterLength()}); s.request.Predicate != nil {
+			extents = append(extents, index)
+		}
+	}
+	if s.dropFooters != nil {
+		s.dropFooters()
+	}
+	s.dropFooters = remote.Prefetch(extents)
+}
 
 // A run of row groups has at most maxRunRows. It goes on across up to maxGap groups that the predicate rules out, since
 // a new run must decompress a chunk of each stream again.
@@ -59,20 +85,16 @@ func (s *fileScan) NextGroup() (rowgroup.Group, error) {
 		if s.nextGroup++; !s.groupMayMatch(first) {
 			continue
 		}
+		g := &groupScan{fileScan: s, stripe: s.stripe, stripeRows: rowgroup.Span{Start: s.before, End: s.after}}
+		g.add(first)
 		fitsRun := func(next int64) bool {
 			return next-s.nextGroup <= maxGap && (next-first)*s.file.stride < maxRunRows
 		}
 		for next := s.nextGroup; next < groups && fitsRun(next); next++ {
 			if s.groupMayMatch(next) {
+				g.add(next)
 				s.nextGroup = next + 1
 			}
-		}
-		g := &groupScan{
-			fileScan: s, stripe: s.stripe, firstGroup: first,
-			row: s.before + first*s.file.stride, end: s.after, endsStripe: s.nextGroup == groups,
-		}
-		if !g.endsStripe {
-			g.end = s.before + s.nextGroup*s.file.stride
 		}
 		return g, nil
 	}
@@ -86,6 +108,7 @@ func (s *fileScan) openNextStripe() bool {
 		s.stripeStats = f.readList(f.metadata)
 	}
 	for s.stripe = nil; s.stripe == nil && s.nextStripe < len(f.stripes); s.nextStripe++ {
+		s.fetchFooters()
 		info := f.stripes[s.nextStripe]
 		s.before, s.after = s.after, s.after+sane(info.GetRows())
 		var columns [][]byte
@@ -139,69 +162,81 @@ func (s *fileScan) findField(parent *node, name string, position int) (_ *node, 
 type groupScan struct {
 	*fileScan
 	stripe     *stripe
-	firstGroup int64
-	row, end   int64 // in the file
-	endsStripe bool
+	stripeRows rowgroup.Span
+	spans      []rowgroup.Span // the rows of the groups that may match
 
-	columns []*column // nil until the first batch
-	inputs  []*input
+	columns *rowgroup.Columns // nil until the first batch
+	tops    []*topColumn
+	opening *topColumn
 	used    map[*node]bool
 }
 
-// maxRowBytes limits the memory of one value, which a few bytes of a file can make as large as they like.
-const maxRowBytes = 1 << 30
+// add adds a row group after the others.
+func (g *groupScan) add(group int64) {
+	rows := rowgroup.Span{Start: g.stripeRows.Start + group*g.file.stride, End: g.stripeRows.End}
+	if group+1 < g.stripe.groups() {
+		rows.End = rows.Start + g.file.stride
+	}
+	g.spans = rowgroup.AppendSpan(g.spans, rows)
+}
+
+// Extents implements [rowgroup.ScatteredGroup]. It guesses that each row of the stripe takes the same part of a stream.
+func (g *groupScan) Extents() (extents []datasource.Extent) {
+	share := func(row int64) float64 { return float64(row-g.stripeRows.Start) / float64(g.stripe.rows) }
+	from, to, margin := share(g.spans[0].Start), share(g.spans[len(g.spans)-1].End), int64(g.file.chunkBytes)+readAhead
+
+	var add func(n *node)
+	add = func(n *node) {
+		isCoded := n.id < len(g.stripe.encodings) && g.stripe.encodings[n.id].GetKind()&usesDictionary != 0
+		for kind := range indexStream + 1 {
+			e := g.stripe.streams[streamID{n.id, kind}]
+			if size := float64(e.end - e.start); kind == presentStream || kind == dataStream || (!isCoded && kind != indexStream) {
+				e = extent{max(e.start+int64(from*size)-margin, e.start), min(e.start+int64(to*size)+margin, e.end)}
+			}
+			extents = append(extents, datasource.Extent{Start: e.start, End: e.end})
+		}
+		for _, child := range n.children {
+			add(child)
+		}
+	}
+
+	for _, position := range g.request.Projection {
+		if field, _ := g.findField(g.file.root, g.format.columns[position].Name, position); field != nil { // Read reports a failure
+			add(field)
+		}
+	}
+	return extents
+}
 
 func (g *groupScan) Read(b *rowgroup.Batch) error {
-	if g.row >= g.end {
-		g.finish()
-		return nil
-	}
 	if g.columns == nil {
 		if err := g.start(); err != nil {
 			return err
 		}
 		b.Unread = g.firstUnused(g.file.root)
 	}
-	rows := int(min(g.end-g.row, vec.BatchRows))
-	for i, c := range g.columns {
-		for rows > 1 && !c.fits(rows, vec.BatchBytes) {
-			rows /= 2
-		}
-		if rows == 1 && !c.fits(1, maxRowBytes) {
-			return fmt.Errorf("row %d, column %s: the value is over 1 GiB, or the file is corrupt", g.row+1,
-				quote.Visible(b.Columns[i].Name))
+
+	err := g.columns.Read(b)
+	if err == nil && b.Len == 0 {
+		for _, top := range g.tops {
+			top.close()
 		}
 	}
-	for i, c := range g.columns {
-		b.Report(i, c.read(b.Vectors[i], rows)...)
-	}
-	b.FirstRow, b.Len = g.row, rows
-	g.row += int64(rows)
-	return nil
+	return err
 }
 
 func (g *groupScan) start() error {
-	g.columns, g.used = make([]*column, 0, len(g.request.Projection)), map[*node]bool{}
+	g.used = map[*node]bool{}
+	var readers []rowgroup.Column
 	for _, position := range g.request.Projection {
-		declared := g.format.columns[position]
-		c, err := g.member(g.file.root, declared, position)
-		if err != nil {
-			return fmt.Errorf("column %s: %w", quote.Visible(declared.Name), err)
+		top := &topColumn{scan: g, position: position, next: g.spans[0].Start}
+		if err := top.open(); err != nil {
+			return err
 		}
-		g.columns = append(g.columns, c)
+		g.tops, readers = append(g.tops, top), append(readers, top)
 	}
+	g.columns = rowgroup.NewColumns(readers, g.format.columns, g.request, g.spans[0].Start, g.spans)
 	return nil
-}
-
-// finish checks that the streams end with their stripe. ORC has no checksums, so this is one of few signs of damage.
-func (g *groupScan) finish() {
-	for _, in := range g.inputs {
-		if g.endsStripe && in.hasMore() {
-			rowgroup.Corrupt("a column has more values than its stripe has rows")
-		}
-		in.release()
-	}
-	g.inputs = nil
 }
 
 // firstUnused returns the path of the first member under a field that is not read, or "".

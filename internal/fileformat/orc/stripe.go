@@ -17,7 +17,7 @@ type stripe struct {
 
 	mu           sync.Mutex
 	indexes      map[int][][]byte
-	dictionaries map[int]*dictionary
+	dictionaries map[int]*rowgroup.Entries
 }
 
 type streamID struct{ column, kind int }
@@ -28,7 +28,7 @@ func (f *file) readStripe(info *orcpb.Stripe) *stripe {
 	footer := unmarshal(f.readMessage(extent{end, end + sane(info.GetFooterLength())}), &orcpb.StripeFooter{})
 	s := &stripe{
 		file: f, rows: sane(info.GetRows()), encodings: footer.Encodings, zone: footer.GetZone(),
-		streams: map[streamID]extent{}, indexes: map[int][][]byte{}, dictionaries: map[int]*dictionary{},
+		streams: map[streamID]extent{}, indexes: map[int][][]byte{}, dictionaries: map[int]*rowgroup.Entries{},
 	}
 
 	for _, stream := range footer.Streams {
@@ -78,8 +78,8 @@ func (g *groupScan) streamsOf(n *node) *streamOpener {
 		rowgroup.Corrupt("a stripe lacks a column")
 	}
 	o := &streamOpener{groupScan: g, column: n.id}
-	if g.firstGroup > 0 {
-		o.positions = append([]uint64{}, g.stripe.indexEntry(n.id, g.firstGroup).Positions...)
+	if group := g.opening.group; group > 0 {
+		o.positions = append([]uint64{}, g.stripe.indexEntry(n.id, group).Positions...)
 	}
 	return o
 }
@@ -103,7 +103,7 @@ func (o *streamOpener) bytes(kind int) *input {
 	e := o.stripe.streams[streamID{o.column, kind}]
 	e.start += int64(o.nextPosition(e.end - e.start))
 	in := o.stripe.newInput(e)
-	o.inputs = append(o.inputs, in)
+	o.opening.inputs = append(o.opening.inputs, in)
 	if o.stripe.codec != nil {
 		in.take(o.nextPosition(int64(o.stripe.chunkBytes)))
 	}

@@ -16,7 +16,7 @@ func (g *groupScan) unions(field *node, t schema.Type, tags *runReader[int64]) (
 		if err != nil {
 			return values{}, err
 		}
-		branches[i] = &column{values: values{branch.read, branch.size}, present: schema.NewVector(t.Children[i].Type)}
+		branches[i] = &column{values: values{read: branch.read, size: branch.size}, present: schema.NewVector(t.Children[i].Type)}
 	}
 
 	lacks := func(branch int, rowTags []int64) []bool {
@@ -32,7 +32,7 @@ func (g *groupScan) unions(field *node, t schema.Type, tags *runReader[int64]) (
 	return values{
 		size: func(n, limit int) (size int) {
 			for i := 0; i < len(branches) && size <= limit; i++ {
-				size += branches[i].size(countPresent(lacks(i, tags.peek(n))), limit-size)
+				size += branches[i].size(vec.CountPresent(lacks(i, tags.peek(n))), limit-size)
 			}
 			return size
 		},

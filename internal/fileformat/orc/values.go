@@ -42,12 +42,12 @@ func (o *streamOpener) primitives(field *node, declared schema.Type) (values, er
 	case kind == schema.Timestamp:
 		stored.read, err = o.timestamps(field)
 	case o.encoding()&usesDictionary != 0:
-		stored = o.dictionaryOf(t).values(o.integers(dataStream, unsigned))
+		stored = codedBytes(o.dictionaryOf(t), o.integers(dataStream, unsigned))
 	default:
 		stored = directBytes(o.bytes(dataStream), o.integers(lengthStream, unsigned))
 	}
 	if !t.Equal(declared) {
-		stored.read = withCast(stored.read, t, evolve.NewCaster(o.format.policy.Zone))
+		stored.read, stored.coded = withCast(stored.read, t, evolve.NewCaster(o.format.policy.Zone)), nil
 	}
 	return stored, err
 }

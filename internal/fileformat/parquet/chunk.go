@@ -36,8 +36,15 @@ type chunkWriter struct {
 	dictionary    rowgroup.Dictionary
 }
 
-// write appends a leaf's chunk to out, and describes it with offsets in out.
-func (w *chunkWriter) write(l leaf, column parquet.LeafColumn) format.ColumnMetaData {
+// writtenChunk describes a column chunk and its pages, with offsets in its row group.
+type writtenChunk struct {
+	meta    format.ColumnMetaData
+	offsets format.OffsetIndex
+	bounds  *format.ColumnIndex // nil unless each page has some
+}
+
+// write appends a leaf's chunk to out.
+func (w *chunkWriter) write(l leaf, column parquet.LeafColumn) writtenChunk {
 	physical := column.Node.Type().Kind()
 	start := int64(len(w.out))
 	w.meta = format.ColumnMetaData{
@@ -56,8 +63,7 @@ func (w *chunkWriter) write(l leaf, column parquet.LeafColumn) format.ColumnMeta
 			DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{NumValues: int32(distinct.Len()), Encoding: format.Plain}),
 		})
 	}
-	w.meta.Statistics.MinValue, w.meta.Statistics.MaxValue = boundsOf(physical, cmp.Or(distinct, l.values))
-	addDeprecatedBounds(&w.meta.Statistics, physical, l.values)
+	index := newPageIndex(physical, l.values, distinct, indexes)
 	w.meta.DictionaryPageOffset, w.meta.DataPageOffset = start, int64(len(w.out))
 
 	levelsInAPage := min(pageBytes*len(l.definition)/(vec.Size(l.values)+1)+1, pageLevels)
@@ -77,11 +83,18 @@ func (w *chunkWriter) write(l leaf, column parquet.LeafColumn) format.ColumnMeta
 			w.page = append(w.page, w.keepScratch(parquet.RLEDictionary.EncodeInt32(w.scratch, indexes[value:end]))...)
 		}
 		header.NumValues = int32(to - from)
-		value = end
+		rows, offset := to-from, len(w.out)
+		if l.repetition != nil {
+			rows = bytes.Count(l.repetition[from:to], []byte{0})
+		}
 		w.endPage(format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(header)})
+		index.addPage(offset, len(w.out), rows, value, end, to-from)
+		value = end
 	}
 	w.meta.TotalCompressedSize = int64(len(w.out)) - start
-	return w.meta
+	w.meta.Statistics.MinValue, w.meta.Statistics.MaxValue = boundsOf(physical, cmp.Or(distinct, index.extremes))
+	addDeprecatedBounds(&w.meta.Statistics, physical, l.values)
+	return writtenChunk{w.meta, index.offsets, index.bounds}
 }
 
 // keepScratch takes the result of a library encoder. It keeps the buffer for reuse, records any error, and returns the bytes.

@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/binary"
 	"errors"
@@ -29,10 +28,8 @@ func withoutChecksums(t *testing.T, data []byte) []byte {
 		where := rangeOf(&chunk.MetaData)
 		for rest := data[where.start:][:where.size]; len(rest) > 0; {
 			var header format.PageHeader
-			unread := bytes.NewReader(rest)
-			buffered := bufio.NewReader(unread)
-			check(t, headerDecoder(buffered).Decode(&header))
-
+			headerSize, err := decodeHeader(rest, &header)
+			check(t, err)
 			// The checksum is the fourth field. Each is a byte and a varint, whose length must not change.
 			field := rest
 			for range 3 {
@@ -42,7 +39,7 @@ func withoutChecksums(t *testing.T, data []byte) []byte {
 			for i := 1; header.CRC != 0 && (i == 1 || field[i-1] != 0); i++ {
 				field[i] &= 0x80
 			}
-			rest = rest[len(rest)-unread.Len()-buffered.Buffered()+int(header.CompressedPageSize):]
+			rest = rest[headerSize+int(header.CompressedPageSize):]
 		}
 	}
 	return data

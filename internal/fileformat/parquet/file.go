@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"sync"
 
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/compress"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
@@ -26,8 +24,6 @@ type file struct {
 	io.Closer
 	at     io.ReaderAt
 	writer writerID
-	// widened returns a view of the file in which every INT32 column is INT64.
-	widened func() (*parquet.File, error)
 }
 
 // writerID is the program that wrote a file.
@@ -79,7 +75,6 @@ func open(source datasource.File) (f *file, err error) {
 			return err
 		}
 		f.writer = parseWriter(f.Metadata().CreatedBy)
-		f.widened = sync.OnceValues(func() (*parquet.File, error) { return openWidened(at, size, *f.Metadata()) })
 		return nil
 	})
 	return f, err
@@ -112,27 +107,10 @@ func inspect(source datasource.File, look func(*file) error) error {
 
 func openAt(at io.ReaderAt, size int64) (f *parquet.File, err error) {
 	callLibrary(func() error {
-		f, err = parquet.OpenFile(at, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true),
-			parquet.ReadBufferSize(256<<10), parquet.FileCompressionCodecs(pageCodecs...))
+		f, err = parquet.OpenFile(at, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 		return nil
 	})
 	return f, err
-}
-
-// pageCodec accepts no bytes as a stream. parquet-mr writes that for the values of a version 2 page that has only
-// NULLs.
-type pageCodec struct{ compress.Codec }
-
-var pageCodecs = []compress.Codec{
-	pageCodec{&parquet.Snappy}, pageCodec{&parquet.Gzip}, pageCodec{&parquet.Brotli}, pageCodec{&parquet.Zstd},
-	pageCodec{&parquet.Lz4Raw},
-}
-
-func (c pageCodec) Decode(dst, src []byte) ([]byte, error) {
-	if len(src) == 0 {
-		return dst[:0], nil
-	}
-	return c.Codec.Decode(dst, src)
 }
 
 // encodeFooter returns the last bytes of a file.

@@ -125,12 +125,10 @@ func (m matcher) match(field *parquet.Column, t schema.Type, isList bool) (r *re
 		parts = parts[0].Columns() // as in Hive, a list of pairs is a map
 	case (!vec.IsComposite(t.Kind) || isAnnotated[*format.NullType](field)) && repeated == nil && field.Leaf():
 		m.used[field.Index()] = true
-		r.columns = []*column{{pages: m.file.pagesOf(m.group, field.Index())}}
-		if r.primitive, err = m.converterFor(field, t); err != nil {
-			return nil, err
-		}
-		r.hasOwnType = r.primitive.uncast == nil && isStoredAsIs(field.Type())
-		return r, nil
+		c := &column{field: field, pages: m.file.pagesOf(m.group, field.Index()), present: schema.NewVector(t)}
+		r.leaves, r.isPrimitive = []*leafCursor{{column: c, scratch: schema.NewVector(t)}}, true
+		c.converter, err = m.converterFor(field, t)
+		return r, err
 	default:
 		return nil, fmt.Errorf("the file's field %s cannot be read as %s; correct the table's type", quote.Visible(field.Name()), quote.Visible(t.String()))
 	}
@@ -148,9 +146,9 @@ func (m matcher) match(field *parquet.Column, t schema.Type, isList bool) (r *re
 			return nil, err
 		}
 		r.children = append(r.children, child)
-		r.columns = append(r.columns, child.columns...)
+		r.leaves = append(r.leaves, child.leaves...)
 	}
-	if r.columns == nil {
+	if r.leaves == nil {
 		return nil, errors.New("the file's struct has none of the members that the table names; correct the table's type")
 	}
 	return r, nil

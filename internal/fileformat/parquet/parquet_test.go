@@ -88,7 +88,7 @@ func randomValue(random *rand.Rand, of schema.Type, distinct, nullsIn int) any {
 	return n
 }
 
-// The library's own page reader is the reference implementation for both the writer's statistics and the bulk reader.
+// The library's own page reader is the reference implementation for the writer's statistics.
 func TestPagesReadBackWithTrueStatistics(t *testing.T) {
 	random, words := rand.New(rand.NewPCG(1, 1)), schema.Type{Kind: schema.String}
 	var columns []schema.Column

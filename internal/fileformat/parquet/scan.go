@@ -1,12 +1,15 @@
 package parquet
 
 import (
+	"io"
+
+	"github.com/parquet-go/parquet-go"
+
 	"fmt"
 
 	"github.com/skep/skep/internal/diag/quote"
 	"github.com/skep/skep/internal/fileformat/datasource"
 	"github.com/skep/skep/internal/fileformat/rowgroup"
-	"github.com/skep/skep/internal/value/vec"
 	"github.com/skep/skep/schema"
 )
 
@@ -29,15 +32,18 @@ type fileScan struct {
 	before  int64 // the rows before that
 }
 
+// Source implements [rowgroup.ScatteredFile].
+func (s *fileScan) Source() io.ReaderAt { return s.at }
+
 func (s *fileScan) NextGroup() (rowgroup.Group, error) {
 	for s.File != nil && s.next < len(s.RowGroups()) {
 		times := timeRulesOf(s.file, s.format.policy)
 		m := s.format.newMatcher(s.file, times)
 		m.group, m.used = s.next, map[int]bool{}
-		g := &groupScan{matcher: m, projection: s.request.Projection, row: s.before, end: s.before + s.RowGroups()[s.next].NumRows()}
-		s.next, s.before = s.next+1, g.end
-		if predicate := s.request.Predicate; predicate == nil || predicate.MayMatch(m.columnStats) {
-			return g, nil
+		rows := rowgroup.Span{Start: s.before, End: s.before + s.RowGroups()[s.next].NumRows()}
+		s.next, s.before = s.next+1, rows.End
+		if spans := m.wantedRows(s.request.Predicate, rows); spans != nil {
+			return &groupScan{matcher: m, request: s.request, firstRow: rows.Start, spans: spans}, nil
 		}
 	}
 	return nil, nil
@@ -46,44 +52,69 @@ func (s *fileScan) NextGroup() (rowgroup.Group, error) {
 // groupScan reads one row group.
 type groupScan struct {
 	matcher
-	projection []int
-	row, end   int64           // in the file
-	readers    []*columnReader // one for each column; nil until the row group is started
+	request  datasource.ScanRequest
+	firstRow int64
+	spans    []rowgroup.Span // the rows that may be wanted
+
+	columns *rowgroup.Columns // nil until the row group is started
+	leaves  []*leafCursor
+}
+
+// Extents implements [rowgroup.ScatteredGroup].
+func (g *groupScan) Extents() (extents []datasource.Extent) {
+	chunks := g.file.Metadata().RowGroups[g.group].Columns
+	var add func(field *parquet.Column)
+	add = func(field *parquet.Column) {
+		if field.Leaf() && field.Index() < len(chunks) {
+			where := rangeOf(&chunks[field.Index()].MetaData)
+			extents = append(extents, datasource.Extent{Start: where.start, End: where.start + where.size})
+		}
+		for _, inner := range field.Columns() {
+			add(inner)
+		}
+	}
+
+	for _, position := range g.request.Projection {
+		if field, _ := g.findField(g.file.Root(), g.format.columns[position].Name, position); field != nil { // Read reports a failure
+			add(field)
+		}
+	}
+	return extents
 }
 
 func (g *groupScan) Read(b *rowgroup.Batch) error {
-	if g.row >= g.end {
-		return nil
-	}
-	if g.readers == nil {
+	if g.columns == nil {
 		if err := g.start(); err != nil {
 			return err
 		}
 		b.Unread = g.firstUnused(g.file.Root())
 	}
-	b.FirstRow, b.Len = g.row, int(min(g.end-g.row, vec.BatchRows))
-	for i, r := range g.readers {
-		b.Len = r.fill(b.Vectors[i], b.Len)
+
+	err := g.columns.Read(b)
+	if b.Len == 0 {
+		for _, leaf := range g.leaves {
+			leaf.pages.release()
+		}
 	}
-	for i, r := range g.readers {
-		b.Report(i, r.keep(b.Vectors[i], b.Len)...)
-	}
-	g.row += int64(b.Len)
-	return nil
+	return err
 }
 
 func (g *groupScan) start() error {
-	g.readers = make([]*columnReader, 0, len(g.projection))
-	for _, position := range g.projection {
-		column := g.format.columns[position]
-		r, err := g.member(g.file.Root(), column, position)
+	var readers []rowgroup.Column
+	for _, position := range g.request.Projection {
+		declared := g.format.columns[position]
+		r, err := g.member(g.file.Root(), declared, position)
 		if err != nil {
-			return fmt.Errorf("column %s: %w", quote.Visible(column.Name), err)
+			return fmt.Errorf("column %s: %w", quote.Visible(declared.Name), err)
 		}
-		if r.hasOwnType && !g.format.withoutBulk {
-			r.bulk = &bulk{present: byte(r.present), values: schema.NewVector(column.Type), hybridDates: g.times.hybridDates}
+
+		g.leaves = append(g.leaves, r.leaves...)
+		if r.isPrimitive {
+			readers = append(readers, r.leaves[0].column)
+		} else {
+			readers = append(readers, &assembled{reader: r, ready: schema.NewVector(declared.Type)})
 		}
-		g.readers = append(g.readers, &columnReader{reader: r, surplus: schema.NewVector(column.Type)})
 	}
+	g.columns = rowgroup.NewColumns(readers, g.format.columns, g.request, g.firstRow, g.spans)
 	return nil
 }

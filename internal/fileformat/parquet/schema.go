@@ -1,7 +1,7 @@
 // Package parquet reads and writes Parquet files as batches of Hive's types.
 //
-// The library reads pages, and supplies the encodings, codecs and metadata. This package maps types, takes nested values
-// apart into columns with levels and puts them together again, and fills pages from whole vectors.
+// The library supplies the metadata, and the rarer encodings and codecs. This package maps types, takes nested values
+// apart into columns with levels and puts them together again, and reads and fills pages as whole vectors.
 package parquet
 
 import (
@@ -15,7 +15,6 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
-	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/skep/skep/internal/catalog/tabledef"
 	"github.com/skep/skep/internal/diag/option"
@@ -62,7 +61,7 @@ type Format struct {
 	columns []schema.Column
 	codec   compress.Codec
 	target  target
-	pool    *rowgroup.Pool[[]format.ColumnChunk]
+	pool    *rowgroup.Pool[[]writtenChunk]
 	layout  func() (fileLayout, error)
 }
 
@@ -71,7 +70,7 @@ func NewFormat(columns []schema.Column, values map[string]string, zone *time.Loc
 	properties := tabledef.NewSet(values)
 	f := &Format{policy: clock.Policy{Zone: zone}, byPosition: properties.Bool(IndexAccess, false), columns: columns}
 
-	f.pool = rowgroup.NewPool[[]format.ColumnChunk](columns, groupRows, groupBytes)
+	f.pool = rowgroup.NewPool[[]writtenChunk](columns, groupRows, groupBytes)
 	f.layout = sync.OnceValues(f.findFileLayout)
 	f.traits = datasource.Traits{BuffersRows: true, UsesPredicate: true}
 	name := properties.Get(Compression, "snappy")

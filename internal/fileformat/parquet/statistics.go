@@ -24,28 +24,45 @@ func (*Format) Stats(ctx context.Context, files []datasource.File) (datasource.S
 	})
 }
 
-// columnStats returns what the footer says of a table's column in the matcher's row group, as far as that is sure to hold
-// for the values after they are converted to the table's type.
-func (m matcher) columnStats(position int) (stats datasource.ColumnStats) {
-	declared := m.format.columns[position]
+// testedColumn is a column of a predicate in one row group, if the file has it as a primitive field.
+type testedColumn struct {
+	matcher
+	field     *parquet.Column
+	converter *converter
+	chunk     *format.ColumnChunk
+}
+
+// tested returns nil for any other column. Reading reports a failure, or that it is missing.
+func (m matcher) tested(position int) *testedColumn {
+	declared, chunks := m.format.columns[position], m.file.Metadata().RowGroups[m.group].Columns
 	field, err := m.findField(m.file.Root(), declared.Name, position)
-	if err != nil || field == nil || !field.Leaf() || field.Repeated() {
-		return stats // reading reports a failure, or a missing column
+	if err != nil || field == nil || !field.Leaf() || field.Repeated() || field.Index() >= len(chunks) {
+		return nil
 	}
 	converter, err := m.converterFor(field, declared.Type)
 	if err != nil {
+		return nil
+	}
+	return &testedColumn{m, field, converter, &chunks[field.Index()]}
+}
+
+// columnStats returns what the footer says of a table's column in the matcher's row group.
+func (m matcher) columnStats(position int) datasource.ColumnStats {
+	if c := m.tested(position); c != nil {
+		return c.statsOf(&c.chunk.MetaData.Statistics, m.file.Metadata().RowGroups[m.group].NumRows)
+	}
+	return datasource.ColumnStats{}
+}
+
+// statsOf returns what the statistics of some rows say, as far as that is sure to hold for the values after they are
+// converted to the table's type.
+func (c *testedColumn) statsOf(footer *format.Statistics, rows int64) (stats datasource.ColumnStats) {
+	field, converter := c.field, c.converter
+	stats.AllNull = footer.NullCount == rows
+	if !c.file.hasTrueBounds(field) || !c.keepsOrder(field, converter.target) {
 		return stats
 	}
-	group := &m.file.Metadata().RowGroups[m.group]
-	if field.Index() >= len(group.Columns) {
-		return stats
-	}
-	footer := &group.Columns[field.Index()].MetaData.Statistics
-	stats.AllNull = footer.NullCount == group.NumRows
-	if !m.file.hasTrueBounds(field) || !m.keepsOrder(field, declared.Type) {
-		return stats
-	}
-	bounds := schema.NewVector(declared.Type)
+	bounds := schema.NewVector(converter.target)
 	for _, encoded := range encodedBounds(footer, field.Type()) {
 		value, ok := decodeBound(encoded, field.Type())
 		if !ok || converter.append(bounds, &value) != nil {

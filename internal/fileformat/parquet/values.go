@@ -21,6 +21,8 @@ type decoder func(dst *schema.Vector, value *parquet.Value) *datasource.Problem
 
 // converter converts a file's primitive values to the table's type.
 type converter struct {
+	target schema.Type
+	bulk   bulkDecoder // may be nil
 	decode decoder
 	uncast *schema.Vector // holds a value in the file's type before the cast; nil if the types are the same
 	caster *cast.Caster
@@ -43,7 +45,10 @@ func (m matcher) converterFor(field *parquet.Column, target schema.Type) (*conve
 		return nil, evolve.Mismatch(field.Type().String(), target)
 	}
 
-	c := &converter{decode: decode, caster: evolve.NewCaster(m.format.policy.Zone)}
+	c := &converter{target: target, decode: decode, caster: evolve.NewCaster(m.format.policy.Zone)}
+	if !m.format.withoutBulk {
+		c.bulk = m.times.bulkDecoderFor(field.Type(), fileType, target)
+	}
 	if !fileType.Equal(target) {
 		c.uncast = schema.NewVector(fileType)
 	}
@@ -58,6 +63,24 @@ func wantsPhysical(t parquet.Type, target schema.Type) bool {
 	}
 	_, isTime := annotationOf(t).(*format.TimeType)
 	return target.Kind == schema.Binary || (isTime && vec.IsNumber(target.Kind))
+}
+
+// appendAll converts the values at some indexes.
+func (c *converter) appendAll(dst *schema.Vector, values stored, indexes []int32) (problems []datasource.Problem) {
+	before := dst.Len()
+	if c.bulk != nil && c.bulk(dst, &values, indexes) {
+		return nil
+	}
+
+	dst.Truncate(before)
+	var value parquet.Value
+	for row, index := range indexes {
+		value = values.kind.Value(values.bytes(index))
+		if problem := c.append(dst, &value); problem != nil {
+			problems = evolve.AppendAt(problems, problem, row)
+		}
+	}
+	return problems
 }
 
 func (c *converter) append(dst *schema.Vector, value *parquet.Value) *datasource.Problem {
@@ -182,18 +205,6 @@ func ticksPerSecond(unit format.TimeUnit) int64 {
 		return 1e9
 	}
 	return 1e6
-}
-
-// isStoredAsIs reports whether a type's numbers or bytes mean the same in a vector.
-func isStoredAsIs(t parquet.Type) bool {
-	switch logical := annotationOf(t).(type) {
-	case *format.IntType:
-		return logical.IsSigned
-	case *format.TimestampType:
-		return !logical.IsAdjustedToUTC && ticksPerSecond(logical.Unit) == 1e6
-	}
-	_, foreign := foreignDecoder(t)
-	return foreign == nil
 }
 
 func (r timeRules) timestampDecoder(t *format.TimestampType) decoder {

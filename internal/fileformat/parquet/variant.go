@@ -47,7 +47,7 @@ func (m matcher) matchVariant(field *parquet.Column) (*reader, error) {
 		return nil, err
 	}
 	asJSON := &variantReader{field: field, group: group, stored: schema.NewVector(t)}
-	return &reader{columns: group.columns, variant: asJSON}, nil
+	return &reader{leaves: group.leaves, variant: asJSON}, nil
 }
 
 func hasBytes(group schema.Type, name string) bool {

@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -27,9 +26,10 @@ const (
 
 // Writer writes one file, with its rows in order.
 type Writer struct {
-	rowgroup.Writer[[]format.ColumnChunk]
+	rowgroup.Writer[[]writtenChunk]
 	out     io.Writer
 	written int64
+	chunks  [][]writtenChunk // of each row group
 	fileLayout
 }
 
@@ -41,9 +41,9 @@ func (f *Format) NewWriter(out io.Writer, options datasource.WriteOptions) (data
 	}
 
 	w := &Writer{out: out, fileLayout: layout}
-	w.Writer = rowgroup.Writer[[]format.ColumnChunk]{
+	w.Writer = rowgroup.Writer[[]writtenChunk]{
 		Pool: f.pool, Threads: options.Threads, Store: f.target.Store, Emit: w.emitGroup,
-		NewEncoder: func() rowgroup.Encoder[[]format.ColumnChunk] { return newEncoder(f.codec, w.columns) },
+		NewEncoder: func() rowgroup.Encoder[[]writtenChunk] { return newEncoder(f.codec, w.columns) },
 	}
 	return w, w.emit([]byte(magic))
 }
@@ -95,13 +95,13 @@ func (w *Writer) emit(data []byte) error {
 	return err
 }
 
-func newEncoder(codec compress.Codec, columns []parquet.LeafColumn) rowgroup.Encoder[[]format.ColumnChunk] {
+func newEncoder(codec compress.Codec, columns []parquet.LeafColumn) rowgroup.Encoder[[]writtenChunk] {
 	writer := chunkWriter{codec: codec}
-	return func(dst []byte, rows *schema.Batch) (_ []byte, chunks []format.ColumnChunk, _ error) {
+	return func(dst []byte, rows *schema.Batch) (_ []byte, chunks []writtenChunk, _ error) {
 		writer.out, writer.err = dst, nil
 		for _, v := range rows.Vectors {
 			for _, l := range shred(v) {
-				chunks = append(chunks, format.ColumnChunk{MetaData: writer.write(l, columns[len(chunks)])})
+				chunks = append(chunks, writer.write(l, columns[len(chunks)]))
 			}
 		}
 		dst, writer.out = writer.out, nil
@@ -109,10 +109,15 @@ func newEncoder(codec compress.Codec, columns []parquet.LeafColumn) rowgroup.Enc
 	}
 }
 
-func (w *Writer) emitGroup(data []byte, rows int, chunks []format.ColumnChunk) error {
-	group := format.RowGroup{Columns: chunks, NumRows: int64(rows), FileOffset: w.written, Ordinal: int16(len(w.footer.RowGroups))}
-	for i := range group.Columns {
+func (w *Writer) emitGroup(data []byte, rows int, chunks []writtenChunk) error {
+	group := format.RowGroup{Columns: make([]format.ColumnChunk, len(chunks)), NumRows: int64(rows), FileOffset: w.written, Ordinal: int16(len(w.footer.RowGroups))}
+	for i, chunk := range chunks {
+		for page := range chunk.offsets.PageLocations {
+			chunk.offsets.PageLocations[page].Offset += w.written
+		}
+
 		m := &group.Columns[i].MetaData
+		*m, chunks[i].meta = chunk.meta, format.ColumnMetaData{}
 		m.DictionaryPageOffset += w.written
 		m.DataPageOffset += w.written
 		if m.DictionaryPageOffset == m.DataPageOffset {
@@ -123,18 +128,24 @@ func (w *Writer) emitGroup(data []byte, rows int, chunks []format.ColumnChunk) e
 	}
 	w.footer.RowGroups = append(w.footer.RowGroups, group)
 	w.footer.NumRows += group.NumRows
+	w.chunks = append(w.chunks, chunks)
 	return w.emit(data)
 }
 
 // Close ends the file.
 func (w *Writer) Close() error {
-	err := w.Finish()
-	footer, failure := encodeFooter(&w.footer)
-	err = cmp.Or(err, failure)
+	if err := w.Finish(); err != nil {
+		return err
+	}
+	indexes, err := appendIndexes(nil, w.written, w.footer.RowGroups, w.chunks)
 	if err != nil {
 		return err
 	}
-	return w.emit(footer)
+	footer, err := encodeFooter(&w.footer)
+	if err != nil {
+		return err
+	}
+	return w.emit(append(indexes, footer...))
 }
 
 // fastSnappy is the encoder that other Parquet writers use. The library's own takes over twice as long to save a tenth.

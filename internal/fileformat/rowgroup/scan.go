@@ -36,7 +36,8 @@ type Source struct {
 	Files   []datasource.File
 	// Unreadable fails a scan that needs one of these columns.
 	Unreadable map[string]error
-	// Open is called for each file in turn. It may return nil for a file with no rows.
+	// Open is called for each file in turn, or for several at once after one has been a [ScatteredFile] on a server.
+	// It may return nil for a file with no rows.
 	Open func(datasource.File) (File, error)
 }
 
@@ -48,10 +49,34 @@ type Batch struct {
 	// Unread, if set, names a field of the file that the projection leaves out.
 	Unread string
 
+	picked   []int32          // the rows from FirstRow on that it has; empty if it has each
+	own      []*schema.Vector // its vectors, while Vectors has others
 	file     int
 	problems []datasource.Problem
 	err      error
 	isLast   bool // it has an error, or there are no more rows
+}
+
+// lend puts a reader's own vector in the batch, until that is emptied.
+func (b *Batch) lend(column int, v *schema.Vector) {
+	if len(b.own) == 0 {
+		b.own = append(b.own, b.Vectors...)
+	}
+	b.Vectors[column] = v
+}
+
+func (b *Batch) empty() {
+	copy(b.Vectors, b.own)
+	b.Reset()
+	b.own, b.picked, b.problems, b.Unread, b.isLast = b.own[:0], b.picked[:0], b.problems[:0], "", false
+}
+
+// rowInFile returns the number of the file's rows before one of the batch's.
+func (b *Batch) rowInFile(row int) int64 {
+	if len(b.picked) > 0 {
+		row = int(b.picked[row])
+	}
+	return b.FirstRow + int64(row)
 }
 
 // Report adds the problems of a projected column. Each needs only its Kind, Detail, Value and Row.
@@ -68,10 +93,7 @@ type scanner struct {
 	Source
 	request datasource.ScanRequest
 
-	claiming sync.Mutex
-	nextFile int
-	current  *openFile
-	open     []*openFile
+	queue *queue
 
 	mu        sync.Mutex
 	tally     datasource.Tally
@@ -82,77 +104,9 @@ type scanner struct {
 	workers sync.WaitGroup
 }
 
-type openFile struct {
-	File
-	index   int
-	readers int
-}
-
 // Scan starts a scan, which is also a [datasource.SchemaScanner].
 func (s Source) Scan(request datasource.ScanRequest) datasource.FileScanner {
-	return &scanner{Source: s, request: request, done: make(chan struct{})}
-}
-
-// claim assigns the next row group to the cursor, or none at the end.
-func (s *scanner) claim(c *cursor) (err error) {
-	s.claiming.Lock()
-	defer s.claiming.Unlock()
-	if c.onClaim != nil {
-		c.onClaim()
-	}
-	if c.file != nil {
-		c.file.readers--
-	}
-	c.file, c.group = nil, nil
-	for {
-		s.closeEndedFiles()
-		if s.current == nil {
-			if s.nextFile == len(s.Files) {
-				return nil
-			}
-			if err = cmp.Or(s.request.Err(), s.openNextFile()); err != nil {
-				break
-			}
-			continue
-		}
-		if err = Guard(s.Title, s.Files[s.current.index].Name, func() (err error) { c.group, err = s.current.NextGroup(); return err }); err != nil {
-			break
-		}
-		if c.group != nil {
-			c.file = s.current
-			c.file.readers++
-			return nil
-		}
-		s.current = nil
-	}
-	s.current, s.nextFile = nil, len(s.Files) // the other cursors must not go on in mid-group
-	return err
-}
-
-func (s *scanner) closeEndedFiles() {
-	s.open = slices.DeleteFunc(s.open, func(f *openFile) bool {
-		ended := f.readers == 0 && f != s.current
-		if ended {
-			_ = f.Close() // nothing was written
-		}
-		return ended
-	})
-}
-
-func (s *scanner) openNextFile() error {
-	for _, position := range s.request.Projection {
-		if err := s.Unreadable[s.Columns[position].Name]; err != nil {
-			return err
-		}
-	}
-
-	file, err := s.Open(s.Files[s.nextFile])
-	if err == nil && file != nil {
-		s.current = &openFile{File: file, index: s.nextFile}
-		s.open = append(s.open, s.current)
-	}
-	s.nextFile++
-	return err
+	return &scanner{Source: s, request: request, queue: &queue{Source: s, request: request}, done: make(chan struct{})}
 }
 
 // UnreadField implements [datasource.SchemaScanner].
@@ -171,9 +125,7 @@ func (s *scanner) Tally() *datasource.Tally {
 func (s *scanner) Close() {
 	close(s.done)
 	s.workers.Wait()
-	for _, f := range s.open {
-		_ = f.Close() // nothing was written
-	}
+	s.queue.close()
 }
 
 func (s *scanner) newBatch() *Batch {
@@ -194,7 +146,7 @@ func (s *scanner) accept(b *Batch) (*schema.Batch, error) {
 	s.unread = cmp.Or(s.unread, b.Unread)
 	slices.SortStableFunc(b.problems, func(x, y datasource.Problem) int { return x.Row - y.Row })
 	for _, problem := range b.problems {
-		problem.File, problem.Record, problem.Offset = s.Files[b.file].Name, b.FirstRow+int64(problem.Row)+1, -1
+		problem.File, problem.Record, problem.Offset = s.Files[b.file].Name, b.rowInFile(problem.Row)+1, -1
 		if problem.Kind == datasource.Unrepresentable {
 			return nil, errors.New(problem.String())
 		}
@@ -218,8 +170,7 @@ func (s *scanner) accept(b *Batch) (*schema.Batch, error) {
 
 type cursor struct {
 	scan    *scanner
-	file    *openFile
-	group   Group
+	claimed claim
 	decoded *Batch // for Next
 	onClaim func() // if set, is called in the order of the groups
 }
@@ -242,8 +193,7 @@ func (c *cursor) Next() (*schema.Batch, error) {
 
 // step reads a batch of the cursor's group, which it claims if it has none. The batch is empty at the group's end.
 func (c *cursor) step(b *Batch) {
-	b.Reset()
-	b.problems, b.Unread, b.isLast = b.problems[:0], "", false
+	b.empty()
 	if b.err = panics.Run(func() error { return c.read(b) }); b.err != nil {
 		b.isLast = true
 	}
@@ -251,25 +201,26 @@ func (c *cursor) step(b *Batch) {
 
 func (c *cursor) read(b *Batch) error {
 	s := c.scan
-	if c.group == nil {
-		if err := cmp.Or(s.claim(c), s.request.Err()); err != nil || c.group == nil {
+	if c.claimed.group == nil {
+		c.claimed = s.queue.next(c.claimed, c.onClaim)
+		if err := cmp.Or(c.claimed.err, s.request.Err()); err != nil || c.claimed.group == nil {
 			b.isLast = true
 			return err
 		}
 	}
 
-	b.file = c.file.index
-	if err := Guard(s.Title, s.Files[b.file].Name, func() error { return c.group.Read(b) }); err != nil {
+	b.file = c.claimed.file.index
+	if err := Guard(s.Title, s.Files[b.file].Name, func() error { return c.claimed.group.Read(b) }); err != nil {
 		return err
 	}
 	if b.Len == 0 {
-		c.group = nil
+		c.claimed.group = nil
 	}
 	if s.request.WithOffsets {
 		v := b.Vectors[len(s.request.Projection)]
 		clear(vec.Extend(&v.Nulls, b.Len))
 		for row := range vec.Extend(&v.Ints, b.Len) {
-			v.Ints[row] = b.FirstRow + int64(row)
+			v.Ints[row] = b.rowInFile(row)
 		}
 	}
 	return nil

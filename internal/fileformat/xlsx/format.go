@@ -9,10 +9,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/skep/skep/internal/catalog/tabledef"
+	"github.com/skep/skep/internal/diag/quote"
 	"github.com/skep/skep/internal/fileformat"
 	"github.com/skep/skep/internal/fileformat/datasource"
 	"github.com/skep/skep/internal/fileformat/text"
@@ -50,6 +53,13 @@ type format struct {
 func (provider) Open(t fileformat.Table) (datasource.Format, error) {
 	f := &format{table: t, sheet: t.Properties[tabledef.Sheet]}
 	delete(t.Properties, tabledef.Sheet)
+
+	for _, column := range t.Columns {
+		if strings.Contains(tabledef.ValueFor(t.Properties, tabledef.NumberFormat, column.Name), ",5") && vec.IsNumber(column.Type.Kind) {
+			return nil, fmt.Errorf("column %s: a decimal comma would misread the cells that hold numbers; drop %s, "+
+				"or declare the column as STRING and convert it in the query", quote.Visible(column.Name), tabledef.NumberFormat)
+		}
+	}
 
 	defaults := map[string]string{tabledef.NullFormat: ""}
 	if len(t.Columns) > 1 && t.Properties[tabledef.SkipBlank] == "" {

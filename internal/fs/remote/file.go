@@ -22,6 +22,7 @@ const (
 // reader opens its file once for each connection.
 type reader struct {
 	windows  windows
+	pieces   pieces
 	ctx      context.Context // that of Open
 	server   *server
 	location string
@@ -91,10 +92,13 @@ func (*reader) ReadsAhead() {}
 
 func (r *reader) ReadAt(p []byte, offset int64) (n int, err error) {
 	n = int(max(min(int64(len(p)), r.size-offset), 0))
-	if n > windowBytes/2 || int64(n) == r.size {
-		err = r.fetch(p[:n], offset)
-	} else if n > 0 {
-		err = r.windows.read(p[:n], offset, r.size, r.fetch)
+	planned, err := r.readPieces(p[:n], offset)
+	switch rest := p[planned:n]; {
+	case err != nil || len(rest) == 0:
+	case len(rest) > windowBytes/2 || int64(n) == r.size:
+		err = r.fetch(rest, offset+int64(planned))
+	default:
+		err = r.windows.read(rest, offset+int64(planned), r.size, r.fetch)
 	}
 	if err != nil {
 		return 0, err

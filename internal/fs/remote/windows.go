@@ -23,15 +23,16 @@ func (w *windows) read(p []byte, offset, size int64, fetch func([]byte, int64) e
 		return nil
 	}
 
-	data := make([]byte, min(windowBytes, size-offset))
-	if err := fetch(data, offset); err != nil {
+	start := max(min(offset, size-windowBytes), 0) // a footer is read from its end
+	data := make([]byte, min(windowBytes, size-start))
+	if err := fetch(data, start); err != nil {
 		return err
 	}
-	copy(p, data)
+	copy(p, data[offset-start:])
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.recent[w.next], w.next = window{offset, data}, (w.next+1)%len(w.recent)
+	w.recent[w.next], w.next = window{start, data}, (w.next+1)%len(w.recent)
 	return nil
 }
 

@@ -69,7 +69,7 @@ func (b fromBinder) commonTable(ref *hiveql.TableRef, ctx context) (_ result, fo
 			if table.Name == ref.Name && !w.binding[i] {
 				w.binding[i] = true
 				inner := b.query(table.Query, context{database: ctx.database, tables: w, inView: ctx.inView})
-				w.binding[i] = false
+				w.binding[i], inner.Common = false, &w.tables[i]
 				return inner.renamed(table.Pos, table.Columns), true
 			}
 		}

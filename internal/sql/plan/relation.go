@@ -106,6 +106,9 @@ type Select struct {
 	OrderBy []SortKey
 	Limit   *int64
 	Offset  int64
+
+	// Common is set in a use of a query of WITH. It is equal in each use of the same one.
+	Common any
 }
 
 // PassThrough returns outputs that pass some columns through unchanged.
@@ -206,11 +209,15 @@ type Repeatable interface {
 	CanRepeat() bool
 }
 
+// NarrowingSource is a Source that can leave out more rows once it is open.
+type NarrowingSource interface {
+	// Narrow returns a source that need not return the rows whose value in a column is none of some keys.
+	Narrow(column int, keys *schema.Vector) Source
+}
+
 // FileSource is a Source that reads files.
 type FileSource interface {
 	Repeatable
-	// Native returns a way for DuckDB to do a scan itself, or nil if it could give another answer.
-	Native(datasource.ScanRequest) *NativeScan
 	// Pushdown returns the part of a request that the files' formats will act on.
 	Pushdown(datasource.ScanRequest) datasource.ScanRequest
 	// Pruning is nil unless the table has parts to choose from.
@@ -221,16 +228,6 @@ type FileSource interface {
 type Pruning struct {
 	Kept  []string
 	Total int
-}
-
-// NativeScan is a scan by one of DuckDB's own readers.
-type NativeScan struct {
-	*datasource.NativeReader
-	Paths []string
-	// Constants has a vector for each projected column that the files do not hold, with a row for each file.
-	Constants []*schema.Vector
-	// Unchanged, if set, fails if a file is no longer the one that was listed.
-	Unchanged func() error
 }
 
 // OffsetBits returns how many low bits of a [Scan.Position] hold the row's offset in its file. The others hold the file's index.

@@ -35,7 +35,7 @@ func (e *evolved) Skips() (header, footer int) { return datasource.Skips(e.Forma
 
 func (e *evolved) Scan(files []datasource.File, request datasource.ScanRequest) datasource.FileScanner {
 	inner := request
-	inner.Projection = nil
+	inner.Projection, inner.TakesCodes = nil, false
 	for _, position := range request.Projection {
 		if source := e.sources[position]; source >= 0 {
 			inner.Projection = append(inner.Projection, source)

@@ -51,6 +51,10 @@ type keyedFormat struct {
 }
 
 func (f keyedFormat) Scan(files []datasource.File, request datasource.ScanRequest) datasource.FileScanner {
+	isKey := func(position int) bool { return f.values[position] != nil }
+	if request.TakesCodes = false; request.Predicate != nil && slices.ContainsFunc(request.Predicate.Columns(), isKey) {
+		request.Predicate = nil // the file may lack those values
+	}
 	return keyedScanner{f.Format.Scan(files, request), f.values, request.Projection}
 }
 

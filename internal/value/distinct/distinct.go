@@ -45,7 +45,7 @@ func (t *Table) Reset() {
 	}
 }
 
-// Assign fills IDs for a batch, whose keys are the vectors at the given positions. If the table is full, it returns false and
+// Assign fills IDs for a batch, whose keys are the vectors at the given positions, coded or not. If the table is full, it returns false and
 // does not change Count; the table must then be reset.
 func (t *Table) Assign(vectors []*schema.Vector, keys []int, rows int) bool {
 	if t.levels == nil {
@@ -55,7 +55,7 @@ func (t *Table) Assign(vectors []*schema.Vector, keys []int, rows int) bool {
 	clear(vec.Extend(&t.IDs, rows))
 	count := 1
 	for i, column := range keys {
-		if !t.levels[i].refine(t.IDs, vectors[column]) {
+		if !t.levels[i].refineAny(t.IDs, count, vectors[column]) {
 			return false
 		}
 		count = len(t.levels[i].entries)
@@ -92,13 +92,15 @@ type level struct {
 
 	probes  []entry // the entry to look up for each row of the current batch, without its group id
 	numbers vec.Int64s
+
+	codes
 }
 
 var seed = maphash.MakeSeed()
 
 func (l *level) reset() {
 	clear(l.slots[:])
-	l.entries, l.long, l.size = l.entries[:0], l.long[:0], 0
+	l.entries, l.long, l.size, l.dictionary = l.entries[:0], l.long[:0], 0, nil
 }
 
 // refine replaces each row's group id with the id of the pair (that group, the row's value in v).

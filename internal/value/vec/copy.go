@@ -13,6 +13,8 @@ func AppendFrom(dst, src *schema.Vector, row int) {
 	switch kind := src.Type.Kind; {
 	case src.Nulls[row]:
 		dst.AppendNull()
+	case kind == Coded:
+		AppendFrom(dst, src.Children[0], int(src.Ints[row]))
 	case IsFloat(kind):
 		AppendFloat(dst, src.Floats[row])
 	case kind == schema.Decimal:
@@ -69,14 +71,32 @@ func AppendBatch(dst, src *schema.Batch) {
 
 // AppendSelected is AppendFrom for each of some rows.
 func AppendSelected(dst, src *schema.Vector, rows []int32) {
+	mayBeNull := len(rows) < len(src.Nulls)/64 || AnyNull(src.Nulls)
+	switch kind := src.Type.Kind; {
+	case kind == Coded:
+		var codes [256]int64
+		for some := range slices.Chunk(rows, len(codes)) {
+			gather(codes[:], src.Ints, some)
+			appendGathered(dst, src.Children[0], codes[:len(some)], mayBeNull)
+		}
+	case HoldsBytes(kind) && haveFewGaps(rows):
+		gatherRuns(dst, src, rows)
+		gatherNulls(dst, src, rows, mayBeNull)
+	default:
+		appendGathered(dst, src, rows, mayBeNull)
+	}
+}
+
+// index is a row's number, or a code.
+type index interface{ int32 | int64 }
+
+func appendGathered[I index](dst, src *schema.Vector, rows []I, mayBeNull bool) {
 	switch kind := src.Type.Kind; {
 	case IsComposite(kind):
 		for _, row := range rows {
 			AppendFrom(dst, src, int(row))
 		}
 		return
-	case HoldsBytes(kind) && haveFewGaps(rows):
-		gatherRuns(dst, src, rows)
 	case HoldsBytes(kind):
 		gatherBytes(dst, src, rows)
 	case IsFloat(kind):
@@ -86,7 +106,11 @@ func AppendSelected(dst, src *schema.Vector, rows []int32) {
 	default:
 		gather(Extend(&dst.Ints, len(rows)), src.Ints, rows)
 	}
-	if nulls := Extend(&dst.Nulls, len(rows)); len(rows) < len(src.Nulls)/64 || AnyNull(src.Nulls) {
+	gatherNulls(dst, src, rows, mayBeNull)
+}
+
+func gatherNulls[I index](dst, src *schema.Vector, rows []I, mayBeNull bool) {
+	if nulls := Extend(&dst.Nulls, len(rows)); mayBeNull {
 		gather(nulls, src.Nulls, rows)
 	} else {
 		clear(nulls)
@@ -125,7 +149,7 @@ func gatherRuns(dst, src *schema.Vector, rows []int32) {
 	dst.Data = data
 }
 
-func gatherBytes(dst, src *schema.Vector, rows []int32) {
+func gatherBytes[I index](dst, src *schema.Vector, rows []I) {
 	ends, offsets, at := Extend(&dst.Offsets, len(rows)), src.Offsets, len(dst.Data)
 	size := at
 	for i, row := range rows {
@@ -159,7 +183,8 @@ func AppendShort(dst, text []byte) []byte {
 	return append(dst, text...)
 }
 
-func gather[T any](picked, from []T, rows []int32) {
+func gather[T any, I index](picked, from []T, rows []I) {
+	picked = picked[:len(rows)]
 	for i, row := range rows {
 		picked[i] = from[row]
 	}
@@ -175,25 +200,37 @@ func Repeated(v *schema.Vector, rows int, scratch *schema.Vector) *schema.Vector
 		panic(fmt.Sprintf("a vector of %d rows is neither a constant nor a column of %d", v.Len(), rows))
 	}
 	scratch.Truncate(0)
-	for range rows {
-		AppendFrom(scratch, v, 0)
-	}
+	AppendFrom(scratch, v, 0)
+	Repeat(scratch, rows)
 	return scratch
 }
 
-// Flattener expands the constant vectors in a scan's batches, which hold one row for all rows, into flat vectors.
-type Flattener struct{ flat, scratch *schema.Batch }
+// Repeat lengthens a vector whose rows are all the same, and which has one at least.
+func Repeat(v *schema.Vector, rows int) {
+	for v.Len() < rows {
+		AppendRange(v, v, 0, min(v.Len(), rows-v.Len()))
+	}
+}
 
-// Of returns batch with flat vectors. The result is valid until the next call. Every batch must have the same columns.
+// Flattener expands the constant vectors in a scan's batches, which hold one row for all rows, into flat vectors.
+type Flattener struct {
+	flat    schema.Batch
+	scratch []*schema.Vector
+}
+
+// Of returns batch with no constant. The result is valid until the next call. Every batch must have the same columns.
 func (f *Flattener) Of(batch *schema.Batch) *schema.Batch {
-	if f.flat == nil {
-		f.flat, f.scratch = schema.NewBatch(batch.Columns), schema.NewBatch(batch.Columns)
+	if f.scratch == nil {
+		f.scratch = make([]*schema.Vector, len(batch.Vectors))
 	}
-	f.flat.Len = batch.Len
+	f.flat = schema.Batch{Columns: batch.Columns, Vectors: f.flat.Vectors[:0], Len: batch.Len}
 	for i, v := range batch.Vectors {
-		f.flat.Vectors[i] = Repeated(v, batch.Len, f.scratch.Vectors[i])
+		if v.Len() < batch.Len {
+			v = Repeated(v, batch.Len, emptied(&f.scratch[i], v.Type))
+		}
+		f.flat.Vectors = append(f.flat.Vectors, v)
 	}
-	return f.flat
+	return &f.flat
 }
 
 // AppendSpread adds a row for each entry of nulls: NULL where it is set, and otherwise the next row of src, which must be used up.

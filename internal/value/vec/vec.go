@@ -3,6 +3,7 @@
 package vec
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/skep/skep/internal/value/scalar"
@@ -91,3 +92,17 @@ func Reserve(v *schema.Vector, factor int) {
 }
 
 func reserved[T any](s []T, factor int) []T { return slices.Grow(s, len(s)*(factor-1)) }
+
+// CountPresent returns the number of rows that are not NULL.
+func CountPresent(nulls []bool) int { return bytes.Count(Memory(nulls), []byte{0}) }
+
+// PresentRows returns their numbers.
+func PresentRows(nulls []bool) []int32 {
+	rows := make([]int32, 0, len(nulls))
+	for row, null := range nulls {
+		if !null {
+			rows = append(rows, int32(row))
+		}
+	}
+	return rows
+}

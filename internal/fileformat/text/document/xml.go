@@ -54,11 +54,13 @@ type element struct {
 	children []*element
 	byName   map[string]*element
 
-	isRecord bool // it is at the path
-	isAbove  bool // a record has been inside it
-	hasParts bool // attributes or children
-	repeats  bool
-	bytes    int64
+	isRecord      bool // it is at the path
+	isAbove       bool // a record has been inside it
+	hasParts      bool // attributes or children
+	hasAttributes bool
+	repeats       bool
+	follows       bool // it has come after a record, and may be one of another kind
+	bytes         int64
 	// visit numbers the times that it has been opened, and inVisit is its parent's number when it last was.
 	visit, inVisit int
 }
@@ -208,10 +210,11 @@ func (s *xmlSplitter) enter(e *element, tokens *xmlscan.Scanner) error {
 		s.documents++
 	}
 
-	e.repeats, e.hasParts = e.repeats || e.inVisit == e.parent.visit, e.hasParts || len(xmlscan.Trim(tokens.Body)) > 0
+	e.hasAttributes = e.hasAttributes || len(xmlscan.Trim(tokens.Body)) > 0
+	e.repeats, e.hasParts = e.repeats || e.inVisit == e.parent.visit, e.hasParts || e.hasAttributes
 	e.visit, e.inVisit = e.visit+1, e.parent.visit
 	if e.parent.isAbove {
-		s.afterRecord = e
+		s.afterRecord, e.follows = e, !isTrailer(e.name)
 	}
 	if !tokens.IsEmpty {
 		s.open = append(s.open, openElement{e, bytes.Clone(tokens.Name)})
@@ -219,8 +222,14 @@ func (s *xmlSplitter) enter(e *element, tokens *xmlscan.Scanner) error {
 	return nil
 }
 
+// isTrailer reports whether an element after the records is about them, and so is no record of another kind.
+func isTrailer(name string) bool {
+	words := []string{"trailer", "trlr", "footer", "summary", "total", "control", "meta", "count", "pag", "signature", "link", "status", "info"}
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(name), word) })
+}
+
 func (s *xmlSplitter) noteRecord(e *element) {
-	// Before or after the records it may be a header or a trailer. Among them it is a record of another kind.
+	// Among the records even a trailer is a record of another kind.
 	if other := s.afterRecord; other != nil && other.parent == e.parent && other.inVisit == e.inVisit && e.inVisit == e.parent.visit {
 		other.repeats = true
 	}
@@ -254,10 +263,14 @@ func (e *element) appendCollections(found []Collection) []Collection {
 	for _, child := range e.children {
 		switch {
 		case child.isRecord || len(found) == maxCollections:
-		case !child.isAbove && child.hasParts && (child.repeats || e.isPluralOf(child)):
+		case !child.isAbove && child.hasParts && (child.repeats || e.isPluralOf(child)),
+			child.isAbove && child.repeats && e.parent != nil && (child.hasAttributes || len(child.children) > 1): // it is more than a wrapper
 			found = append(found, child.collection())
 		default:
-			found = child.appendCollections(found)
+			before := len(found)
+			if found = child.appendCollections(found); len(found) == before && child.follows && child.hasParts && !child.isAbove {
+				found = append(found, child.collection())
+			}
 		}
 	}
 	return found

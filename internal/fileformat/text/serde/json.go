@@ -64,9 +64,6 @@ func (s *jsonSerde) key(name string) string { return cmp.Or(s.keyOf[name], name)
 // matcher returns a function that gives the positions of the members that a key stands for.
 func (s *jsonSerde) matcher(members []schema.Column) func(key string) []int {
 	fold := func(key string) string {
-		if s.isXML {
-			key = xmlscan.PlainName(key)
-		}
 		if s.foldsCase {
 			return strings.ToLower(key)
 		}
@@ -80,6 +77,8 @@ func (s *jsonSerde) matcher(members []schema.Column) func(key string) []int {
 	return func(key string) []int {
 		key = fold(key)
 		if found := positions[key]; found != nil {
+			return found
+		} else if found = positions[xmlscan.PlainName(key)]; found != nil && s.isXML {
 			return found
 		} else if s.dotsInKeys {
 			return positions[strings.ReplaceAll(key, ".", "_")]

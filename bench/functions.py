@@ -1,4 +1,4 @@
-"""Times each function beside DuckDB's nearest, over one Parquet file that DuckDB's reader reads for both."""
+"""Times each function beside DuckDB's nearest, over one Parquet file that is not compressed."""
 
 import re
 from collections.abc import Iterator

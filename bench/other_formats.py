@@ -2,9 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
-from statistics import geometric_mean
 
 import polars as pl
 import pyarrow as pa
@@ -14,18 +12,16 @@ from contenders import (
     TYPES,
     Skep,
     discarding,
-    output,
     peak_megabytes,
     read_csv,
     spark_session,
     with_duckdb,
     with_polars,
-    with_spark,
     without_answer,
 )
 from pyarrow import csv, orc
 from timing import Result, medians
-from workload import Workload, queries, same_values, tables
+from workload import same_values
 
 JSON_TYPES = {name: kinds[:2] for name, kinds in TYPES.items()} | {"paid": ("BOOLEAN", pl.Boolean()), "share": ("DOUBLE", pl.Float64())}
 
@@ -60,23 +56,6 @@ class OtherFormats:
         with spark_session(self.gbk) as spark:
             theirs = without_answer(lambda: spark.table("feed").write.orc(str(files["Spark"]), mode="overwrite", compression="zlib"))
             yield Result("Convert to ORC, against Spark", 5, medians(ours | {"Spark": theirs}, self.rounds, files))
-
-    def orc_workload(self, workload: Workload) -> Iterator[Result]:
-        folder, results = workload.write("orc"), []
-        with spark_session(self.gbk) as spark:
-            for name in tables():
-                spark.read.orc(str(folder / f"{name}.orc")).createTempView(name)
-            for query in queries():
-                contenders = {
-                    "skep": partial(output, *workload.command("orc", query.hive)),
-                    "its own on text": partial(output, *workload.command("text", query.hive)),
-                }
-                seconds = medians(contenders | {"Spark": with_spark(spark, query.hive)}, max(self.rounds - 2, 1), same=same_values)
-                results.append(Result(f"{query.name}, on ORC", 1, seconds, charted=False))
-                yield results[-1]
-        for other, title, target in [("its own on text", "geometric mean", 1), ("Spark", "against Spark", 3)]:
-            means = {name: geometric_mean(result.seconds[name] for result in results) for name in ("skep", other)}
-            yield Result(f"The workload on ORC, {title}", target, means)
 
     def json_lines(self) -> Iterator[Result]:
         file, kinds = self.folder / "feed.jsonl", {name: kind for name, (kind, _) in JSON_TYPES.items()}

@@ -205,11 +205,13 @@ def main() -> None:
         "small_jobs": jobs.small,
         "text": lambda: workload.on_text(b.slow_rounds),
         "parquet": lambda: workload.on_parquet(b.slow_rounds),
+        "orc": lambda: workload.on_orc(b.slow_rounds),
+        "more_text": lambda: workload.more_on_text(b.slow_rounds),
         "load": lambda: workload.load(b.slow_rounds),
         "ledger": loads.cost,
         "documents": documents.to_parquet,
     } | {part.__name__: part for part in (b.queries, b.to_parquet, b.to_text, b.check, b.text_formats, b.quoted, b.regexes, b.start_up)}
-    timed |= {"to_orc": others.to_orc, "orc": lambda: others.orc_workload(workload), "json": others.json_lines}
+    timed |= {"to_orc": others.to_orc, "json": others.json_lines}
     tables: dict[str, Callable[[], Iterator[str]]] = {
         "functions": lambda: functions.slowest(binary, workload.write("parquet") / "orders.parquet", max(b.slow_rounds - 2, 1)),
         "scale": b.scale,

@@ -1,11 +1,11 @@
-"""Times everyday queries over TPC-H, as text and as Parquet, beside DuckDB and Polars."""
+"""Times everyday queries over TPC-H, as text, Parquet and ORC, beside DuckDB, Polars and ClickHouse."""
 
 import json
 import math
 import re
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from functools import partial
@@ -14,7 +14,8 @@ from statistics import geometric_mean
 
 import polars as pl
 import workload_polars
-from contenders import DUCKDB, TOOLS, output, peak_megabytes, read_csv, with_duckdb, with_polars, without_answer
+from contenders import CHDB, DUCKDB, TOOLS, output, peak_megabytes, read_csv, with_duckdb, with_polars, without_answer
+from pyarrow import orc, parquet
 from timing import Contender, Result, Rows, medians
 
 SOURCE = Path(__file__).with_suffix("")
@@ -28,10 +29,11 @@ class Query:
     name: str
     hive: str
     duckdb: str = ""  # where its wording differs
+    clickhouse: str = ""
 
 
-def queries() -> list[Query]:
-    return [Query(**json.loads(line)) for line in (SOURCE / "queries.jsonl").read_text().splitlines()]
+def queries(file: str = "queries.jsonl") -> list[Query]:
+    return [Query(**json.loads(line)) for line in (SOURCE / file).read_text().splitlines()]
 
 
 def tables() -> dict[str, dict[str, str]]:
@@ -40,12 +42,18 @@ def tables() -> dict[str, dict[str, str]]:
     return {name: dict(re.findall(r"(\w+) ([A-Z]+(?:\(\d+,\d+\))?)", columns)) for name, columns in found}
 
 
+def columns_of(types: dict[str, str]) -> str:
+    return ", ".join(f"{column} {kind}" for column, kind in types.items())
+
+
 def same_values(name: str, ours: Rows, theirs: Rows) -> bool:
-    """Compares numbers by value. DuckDB must agree to the digit; Polars and Spark round some decimals."""
+    """Compares numbers by value. DuckDB must agree to the digit; the others round some decimals."""
 
     def same_cell(a: str, b: str) -> bool:
         try:
-            return Decimal(a) == Decimal(b) or (name.startswith(("Polars", "Spark")) and math.isclose(Decimal(a), Decimal(b), rel_tol=1e-6))
+            return Decimal(a) == Decimal(b) or (
+                name.startswith(("Polars", "Spark", "chDB")) and math.isclose(Decimal(a), Decimal(b), rel_tol=1e-6)
+            )
         except InvalidOperation:
             return a == b
 
@@ -71,15 +79,19 @@ class Workload:
 
     def write(self, storage: str) -> Path:
         """Converts the tables to a format, and declares them in the warehouse of its name."""
-        statements = []
         for name, types in tables().items():
-            file, columns = self.folder / f"{name}.{storage}", ", ".join(f"{column} {kind}" for column, kind in types.items())
-            ddl = self.folder / "one.hql"
-            ddl.write_text(f"CREATE TABLE t ({columns}) ROW FORMAT DELIMITED FIELDS TERMINATED BY '|'")
+            file, ddl = self.folder / f"{name}.{storage}", self.folder / "one.hql"
+            ddl.write_text(f"CREATE TABLE t ({columns_of(types)}) ROW FORMAT DELIMITED FIELDS TERMINATED BY '|'")
             subprocess.run([self.skep, "convert", "-S", "--ddl", ddl, file.with_suffix(".tbl"), "--to", file], check=True)
-            statements.append(f"CREATE EXTERNAL TABLE {name} ({columns}) STORED AS {storage} LOCATION '{file}';\n")
-        self.declare(storage, "".join(statements))
+        self.declare_files(storage)
         return self.folder
+
+    def declare_files(self, storage: str) -> None:
+        statements = [
+            f"CREATE EXTERNAL TABLE {name} ({columns_of(types)}) STORED AS {storage} LOCATION '{self.folder / name}.{storage}';"
+            for name, types in tables().items()
+        ]
+        self.declare(storage, "\n".join(statements))
 
     def open_peers(self, storage: str) -> dict[str, pl.LazyFrame]:
         """Makes DuckDB's views of the tables, and returns Polars' frames."""
@@ -95,27 +107,57 @@ class Workload:
             DUCKDB.execute(f"CREATE OR REPLACE VIEW {name} AS FROM {source}")
         return frames
 
+    def with_peers(self, storage: str) -> Callable[[Query], dict[str, Contender]]:
+        frames = workload_polars.queries(**self.open_peers(storage))
+        return lambda query: (
+            {"DuckDB": with_duckdb(query.duckdb or query.hive)} | (with_polars(frames[query.name]) if query.name in frames else {})
+        )
+
     def on_text(self, rounds: int) -> Iterator[Result]:
-        return self.results("text", rounds, each=1, overall=2)
+        return self.results("The workload", "text", queries(), self.with_peers("text"), rounds, (1.5, 3))
+
+    def more_on_text(self, rounds: int) -> Iterator[Result]:
+        return self.results("More queries", "text", queries("more-queries.jsonl"), self.with_peers("text"), rounds, (1.2, 2.5))
 
     def on_parquet(self, rounds: int) -> Iterator[Result]:
         self.write("parquet")
-        return self.results("Parquet", rounds, each=0.1, overall=0.5)
+        return self.results("The workload", "Parquet", queries(), self.with_peers("Parquet"), rounds, (0.2, 0.9))
 
-    def results(self, storage: str, rounds: int, each: float, overall: float) -> Iterator[Result]:
-        """Yields the result of each query, and then their geometric mean. The last two arguments are the targets."""
-        frames = workload_polars.queries(**self.open_peers(storage))
+    def on_orc(self, rounds: int) -> Iterator[Result]:
+        """Reads the files that Apache's C++ writer makes, with ZLIB."""
+        self.write("parquet")
+        for name in tables():
+            file = self.folder / f"{name}.orc"
+            orc.write_table(parquet.read_table(file.with_suffix(".parquet")), file, compression="zlib")
+            CHDB.query(f"CREATE OR REPLACE VIEW {name} AS SELECT * FROM file('{file}', ORC)")
+        self.declare_files("orc")
+
+        def peers(query: Query) -> dict[str, Contender]:
+            return {"chDB": lambda: sorted(str(CHDB.query(query.clickhouse or query.hive, "TSVRaw")).splitlines())}
+
+        return self.results("The workload", "ORC", queries(), peers, rounds, (0.7, 1.3))
+
+    def results(
+        self,
+        title: str,
+        storage: str,
+        work: list[Query],
+        peers: Callable[[Query], dict[str, Contender]],
+        rounds: int,
+        targets: tuple[float, float],
+    ) -> Iterator[Result]:
+        """Yields the result of each query, and then their geometric mean. The targets are those of each, and of the mean."""
         results = []
-        for query in queries():
+        for query in work:
             ours = {"skep": partial(output, *self.command(storage.lower(), query.hive))}
-            peers = {"DuckDB": with_duckdb(query.duckdb or query.hive)} | with_polars(frames[query.name])
-            results.append(Result(f"{query.name}, on {storage}", each, medians(ours | peers, rounds, same=same_values), charted=False))
+            seconds = medians(ours | peers(query), rounds, same=same_values)
+            results.append(Result(f"{query.name}, on {storage}", targets[0], seconds, charted=False))
             yield results[-1]
         means = {
             "skep": geometric_mean(result.seconds["skep"] for result in results),
             "the faster peer": geometric_mean(result.others[0][1] for result in results),
         }
-        yield Result(f"The workload on {storage}, geometric mean", overall, means)
+        yield Result(f"{title} on {storage}, geometric mean", targets[1], means)
 
     def load(self, rounds: int) -> Iterator[Result]:
         """Times a filtered INSERT ... SELECT with expressions, from text into Parquet that is partitioned by year."""

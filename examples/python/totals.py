@@ -5,5 +5,5 @@ import sys
 import polars
 
 sales = polars.read_ipc_stream(sys.stdin.buffer)
-for customer, total in sales.group_by("customer").agg(polars.sum("amount")).sort("customer").rows():
+for customer, total in sales.group_by("Customer").agg(polars.sum("Amount")).sort("Customer").rows():
     print(customer, total)

@@ -24,10 +24,10 @@ func (r *run) prefetchPartials() error {
 // prefetchable returns a GROUP BY if the query is sure to run it once and to need all its outputs, and otherwise nil.
 func prefetchable(s *plan.Select) *plan.Select {
 	for s.Where == nil && (s.Limit == nil || *s.Limit > 0) {
-		if s.Grouped {
+		from, ok := s.From.(*plan.Select)
+		if s.Grouped && !ok {
 			return s
 		}
-		from, ok := s.From.(*plan.Select)
 		if !ok {
 			break
 		}

@@ -44,10 +44,10 @@ func (r *run) translate() (string, error) {
 		{SpilledGroups, r.spillGroups},
 		{CommonTables, r.shareCommonTables},
 		{JoinKeys, r.passJoinKeys},
+		{DistinctCounts, pure(rewrite.DistinctCounts)},
 		{PartialAggregation, r.aggregateInScans},
 		{Prefetch, r.prefetchPartials},
 		{FirstRows, pure(rewrite.FirstRows)},
-		{DistinctCounts, pure(rewrite.DistinctCounts)},
 		{WideSums, pure(rewrite.WideSums)},
 		{LongLists, pure(func(q *plan.Query) { rewrite.LongLists(q, evaluate) })},
 	} {

@@ -57,14 +57,14 @@ func For(s *plan.Select) *Plan {
 		if !distinct.Supports(key.Type) {
 			return nil
 		}
-		p.keys = append(p.keys, definitionIn(step, plan.Ref(key)))
+		p.keys = append(p.keys, step.Defined(plan.Ref(key)))
 	}
 	computed := slices.Clone(p.keys)
 	for _, output := range s.Outputs {
 		if e := output.Expr; e.Var != output.Var {
 			a := aggregate{kind: e.Partial}
 			if len(e.Args) > 0 {
-				a.arg = definitionIn(step, e.Args[0])
+				a.arg = step.Defined(e.Args[0])
 				computed = append(computed, a.arg)
 			}
 			if output.Expr = p.add(a, output); output.Expr == nil {
@@ -84,14 +84,6 @@ func (p *Plan) compute(exprs []*plan.Expr) *evaluate.Scan {
 		return evaluate.NewExplodedScan(p.explosion, p.where, exprs)
 	}
 	return evaluate.NewScan(p.Input, p.where, exprs)
-}
-
-// definitionIn returns the expression by which a step computes e, if e is one of its outputs, and otherwise e.
-func definitionIn(step *plan.Select, e *plan.Expr) *plan.Expr {
-	if i := slices.IndexFunc(step.Outputs, func(output plan.Output) bool { return output.Var == e.Var }); i >= 0 {
-		return step.Outputs[i].Expr
-	}
-	return e
 }
 
 // add adds an aggregate to the plan, and returns the expression that merges its partial results.

@@ -30,6 +30,8 @@ func newPartial(c column, t schema.Type) partial {
 		return counter{key{c.input}, c.kind == plan.CountRows}
 	case c.kind == plan.Sum:
 		return adder{key{c.input}}
+	case c.kind == plan.BitOr:
+		return bitUnion{key{c.input}}
 	case vec.HoldsBytes(t.Kind):
 		return &textMinMax{key: key{column: c.input}, flip: uint64(-scalar.Bit(c.kind == plan.Min))}
 	}
@@ -40,11 +42,16 @@ func newPartial(c column, t schema.Type) partial {
 type key struct{ column int }
 
 func (k key) add(batch *schema.Batch, ids []uint16, count int, out *schema.Vector) {
-	for row := 0; out.Len() < count; row++ {
-		if int(ids[row]) == out.Len() {
-			vec.AppendFrom(out, batch.Vectors[k.column], row)
-		}
+	if out.Len() == count {
+		return
 	}
+	var firsts [vec.BatchRows + 1]int32
+	found, known := 0, out.Len()
+	for row, id := range ids {
+		firsts[found] = int32(row)
+		found += int(scalar.Bit(int(id) == known+found))
+	}
+	vec.AppendSelected(out, batch.Vectors[k.column], firsts[:found])
 }
 
 func (key) finish(*schema.Vector) {}
@@ -115,6 +122,11 @@ func (a adder) add(batch *schema.Batch, ids []uint16, count int, out *schema.Vec
 	padWithNulls(out, count)
 	v, sums := batch.Vectors[a.column], out.Decimals
 	nulls, empty := v.Nulls[:len(ids)], out.Nulls[:len(sums)]
+	if len(v.Decimals) > 0 && len(empty) <= len(ids) && !vec.AnyNull(empty) && !vec.AnyNull(nulls) {
+		addDecimals(sums, ids, v.Decimals)
+		return
+	}
+
 	add := func(row int, n scalar.Int128) {
 		if id := ids[row]; !nulls[row] {
 			sums[id], empty[id] = schema.Int128(n.Plus(scalar.Int128(sums[id]))), false
@@ -128,6 +140,15 @@ func (a adder) add(batch *schema.Batch, ids []uint16, count int, out *schema.Vec
 	}
 }
 
+func addDecimals(sums []schema.Int128, ids []uint16, values []schema.Int128) {
+	for row, d := range values[:len(ids)] {
+		sum := &sums[ids[row]]
+		lo, carry := bits.Add64(sum.Lo, d.Lo, 0)
+		hi, _ := bits.Add64(uint64(sum.Hi), uint64(d.Hi), carry)
+		sum.Lo, sum.Hi = lo, int64(hi)
+	}
+}
+
 func (a adder) perRow(batch *schema.Batch, out *schema.Vector) *schema.Vector {
 	v := batch.Vectors[a.column]
 	out.Nulls, out.Decimals = append(out.Nulls, v.Nulls...), append(out.Decimals, v.Decimals...)
@@ -136,6 +157,19 @@ func (a adder) perRow(batch *schema.Batch, out *schema.Vector) *schema.Vector {
 		sums[row] = schema.Int128(scalar.Widen(n))
 	}
 	return out
+}
+
+type bitUnion struct{ key }
+
+func (u bitUnion) add(batch *schema.Batch, ids []uint16, count int, out *schema.Vector) {
+	padWithNulls(out, count)
+	v, unions := batch.Vectors[u.column], out.Ints
+	values, nulls, empty := v.Ints[:len(ids)], v.Nulls[:len(ids)], out.Nulls[:len(unions)]
+	for row, id := range ids {
+		if !nulls[row] {
+			unions[id], empty[id] = unions[id]|values[row], false
+		}
+	}
 }
 
 // minMax keeps the maximum of each group. For the minimum, flip has every bit set: XOR with it reverses the order.

@@ -7,10 +7,11 @@ import (
 	"math/bits"
 	"slices"
 	"sync"
+	"unsafe"
 )
 
 // The libraries inflate a stream through a window, a symbol and a call at a time. A block that is whole in memory can
-// be written straight to its place, with several symbols from each load of bits, at about twice the speed. See RFC 1951.
+// be written straight to its place, with several symbols from each load of bits, in two thirds of the time. See RFC 1951.
 
 var errDeflate = errors.New("a block is not valid deflate")
 
@@ -36,7 +37,7 @@ const (
 	tableEntries = 1 << 13
 
 	// A round of symbols stays within this much output.
-	roundBytes = 258 + 16
+	roundBytes = 1 + 258 + 16
 )
 
 type table [tableEntries]uint32
@@ -271,11 +272,6 @@ func fill(entries []uint32, first, step int, entry uint32) {
 	}
 }
 
-// follow returns the entry in a link's second table, given the bits after the link's own.
-func (t *table) follow(link uint32, word uint64) uint32 {
-	return t[(link>>16+uint32(word)&(1<<(link>>8&15)-1))%tableEntries]
-}
-
 // valueOf returns a length or a distance, given its entry and the bits from its code on.
 func valueOf(entry uint32, word uint64) int {
 	return int(entry>>16) + int(word&(1<<(entry&63)-1)>>(entry>>8&15))
@@ -283,68 +279,77 @@ func valueOf(entry uint32, word uint64) int {
 
 // decode writes a block's symbols after the first bytes of out, until the block ends or out is nearly full.
 func (f *inflater) decode(out []byte, size int) (_ int, isOver bool, err error) {
-	const literalMask, distanceMask = 1<<literalBits - 1, 1<<distanceBits - 1
-	word, held := f.word, f.held
-	for size <= len(out)-roundBytes {
-		// A length and a distance take 48 bits at most.
-		if at := f.at; at <= len(f.in)-8 {
-			word |= binary.LittleEndian.Uint64(f.in[at:]) << (held & 63)
-		} else if word |= f.load(at) << (held & 63); at > len(f.in)+16 {
-			break
-		}
-		f.at, held = f.at+int(63-held)>>3, held|56
-
-		entry := f.literals[word&literalMask]
+	for size = f.decodeCommon(out, size); size <= len(out)-roundBytes && f.at <= len(f.in)+16; size = f.decodeCommon(out, size) {
+		entry, length := f.symbol(&f.literals, literalBits)
 		if entry&isLiteral != 0 {
-			// Five of these fit, since their codes are in the first table.
-			for into, i := (*[5]byte)(out[size:]), 0; i < len(into) && entry&isLiteral != 0; i++ {
-				into[i], size = byte(entry>>16), size+1
-				word, held = word>>(entry&63), held-uint(entry&63)
-				entry = f.literals[word&literalMask]
-			}
+			out[size], size = byte(length), size+1
 			continue
+		} else if entry&isEnd != 0 {
+			return size, true, nil
 		}
 
-		if entry&(isLink|isEnd|isInvalid) != 0 {
-			if entry&isLink != 0 {
-				word, held = word>>literalBits, held-literalBits
-				entry = f.literals.follow(entry, word)
-			}
-			if entry&(isLiteral|isEnd|isInvalid) != 0 {
-				word, held = word>>(entry&63), held-uint(entry&63)
-				if entry&isLiteral != 0 {
-					out[size], size = byte(entry>>16), size+1
-					continue
-				}
-				if isOver = true; entry&isInvalid != 0 {
-					err = errDeflate
-				}
-				break
-			}
+		second, distance := f.symbol(&f.distance, distanceBits)
+		if (entry|second)&isInvalid != 0 || distance > size {
+			return size, false, errDeflate
 		}
-		length := valueOf(entry, word)
-		word, held = word>>(entry&63), held-uint(entry&63)
-
-		if entry = f.distance[word&distanceMask]; entry&isLink != 0 {
-			word, held = word>>distanceBits, held-distanceBits
-			entry = f.distance.follow(entry, word)
-		}
-		distance := valueOf(entry, word)
-		word, held = word>>(entry&63), held-uint(entry&63)
-		if entry&isInvalid != 0 || distance > size {
-			err = errDeflate
-			break
-		}
-
-		if from := size - distance; length <= 16 && distance >= length {
-			*(*[16]byte)(out[size:]) = [16]byte(out[from:])
-		} else {
-			repeat(out[from:size+length], distance)
-		}
+		repeat(out[size-distance:size+length], distance)
 		size += length
 	}
-	f.word, f.held = word, held
-	return size, isOver, err
+	return size, false, nil
+}
+
+// symbol reads one, and returns its entry and its value.
+func (f *inflater) symbol(t *table, firstBits uint) (entry uint32, value int) {
+	if entry = t[f.peek()&(1<<firstBits-1)]; entry&isLink != 0 {
+		f.take(firstBits)
+		entry = t[int(entry>>16)+int(f.word&(1<<(entry>>8&15)-1))]
+	}
+	value = valueOf(entry, f.word)
+	f.take(uint(entry & 63))
+	return entry, value
+}
+
+// decodeCommon is the fast path of decode. It stops before a long code, a copy that overlaps itself, and either end.
+// It calls nothing, so that its state stays in registers, and looks up each entry as early as it can, since the
+// branch on its kind is often not foreseen.
+func (f *inflater) decodeCommon(out []byte, size int) int {
+	const literalMask, distanceMask, isRare = 1<<literalBits - 1, 1<<distanceBits - 1, isLink | isEnd | isInvalid
+	entry := f.literals[f.peek()&literalMask]
+	word, held, at, last, into := f.word, f.held, f.at, len(out)-roundBytes, unsafe.Pointer(unsafe.SliceData(out))
+
+	for size <= last && at <= len(f.in)-8 {
+		// All 64 bits are then the input's. A literal, a length and a distance take 48 at most, and the next code 11.
+		word |= binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(f.in)), at))[:]) << (held & 63)
+		at, held = at+int(63-held)>>3, held|56
+
+		if entry&isLiteral != 0 {
+			*(*byte)(unsafe.Add(into, size)), size = byte(entry>>16), size+1
+			word, held = word>>(entry&63), held-uint(entry&63)
+			if entry = f.literals[word&literalMask]; entry&isLiteral != 0 {
+				*(*byte)(unsafe.Add(into, size)), size = byte(entry>>16), size+1
+				word, held = word>>(entry&63), held-uint(entry&63)
+				entry = f.literals[word&literalMask]
+				continue
+			}
+		}
+
+		rest := word >> (entry & 63)
+		second := f.distance[rest&distanceMask]
+		length, distance := valueOf(entry, word), valueOf(second, rest)
+		if (entry|second)&isRare != 0 || (size-distance)|(distance-min(length, 16)) < 0 {
+			break
+		}
+		word, held = rest>>(second&63), held-uint(entry&63)-uint(second&63)
+		entry = f.literals[word&literalMask]
+
+		end := size + length
+		for ; size < end; size += 16 {
+			*(*[16]byte)(unsafe.Add(into, size)) = *(*[16]byte)(unsafe.Add(into, size-distance))
+		}
+		size = end
+	}
+	f.word, f.held, f.at = word, held, at
+	return size
 }
 
 // repeat fills data with its first bytes.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"math"
 	"slices"
 
 	"github.com/skep/skep/internal/value/scalar"
@@ -192,6 +193,8 @@ var outcomes = [...]uint8{Equal: 0b010, NotEqual: 0b101, Less: 0b001, LessOrEqua
 func compareAll(holds []uint8, v *schema.Vector, operator Operator, values *schema.Vector, i int) {
 	accepted := outcomes[operator]
 	switch kind := v.Type.Kind; {
+	case vec.HoldsBytes(kind) && (operator == Equal || operator == NotEqual) && len(values.Bytes(i)) <= vec.ShortBytes:
+		compareShort(holds, v, values.Bytes(i), uint8(scalar.Bit(operator == NotEqual)))
 	case vec.HoldsBytes(kind) && (operator == Equal || operator == NotEqual):
 		value, wanted := values.Bytes(i), operator == Equal
 		for row := range holds {
@@ -200,6 +203,11 @@ func compareAll(holds []uint8, v *schema.Vector, operator Operator, values *sche
 	case vec.HoldsBytes(kind) || vec.IsFloat(kind):
 		for row := range holds {
 			holds[row] |= accepted >> (1 + vec.Compare(v, row, values, i)) & 1
+		}
+	case kind == schema.Decimal && v.Type.Precision <= scalar.Int64Digits && values.Decimals[i].Hi == int64(values.Decimals[i].Lo)>>63:
+		low, span := rangeOf(operator, int64(values.Decimals[i].Lo))
+		for row, d := range v.Decimals[:len(holds)] {
+			holds[row] |= uint8(scalar.Bit(d.Lo-low < span))
 		}
 	case kind == schema.Decimal:
 		value := values.Decimals[i]
@@ -210,10 +218,50 @@ func compareAll(holds []uint8, v *schema.Vector, operator Operator, values *sche
 			}
 			holds[row] |= accepted >> (outcome & 3) & 1
 		}
+	case values.Ints[i] != math.MinInt64 && values.Ints[i] != math.MaxInt64:
+		low, span := rangeOf(operator, values.Ints[i])
+		for row, n := range v.Ints[:len(holds)] {
+			holds[row] |= uint8(scalar.Bit(uint64(n)-low < span))
+		}
 	default:
 		value := values.Ints[i]
 		for row, n := range v.Ints[:len(holds)] {
 			holds[row] |= accepted >> ((scalar.Bit(n >= value) + scalar.Bit(n > value)) & 3) & 1
 		}
+	}
+}
+
+// rangeOf returns the first and the count of the integers that stand in a relation to one, which is not the least or
+// the greatest. They wrap around.
+func rangeOf(operator Operator, value int64) (first, count uint64) {
+	const least = 1 << 63
+	switch n := uint64(value); operator {
+	case Equal:
+		return n, 1
+	case NotEqual:
+		return n + 1, math.MaxUint64
+	case Less:
+		return least, n - least
+	case LessOrEqual:
+		return least, n - least + 1
+	case Greater:
+		return n + 1, least - n - 1
+	default:
+		return n, least - n
+	}
+}
+
+// compareShort marks the rows that equal a short text or, if flip is 1, the others. It has no branch on a row.
+func compareShort(holds []uint8, v *schema.Vector, text []byte, flip uint8) {
+	var padded [vec.ShortBytes]byte
+	masks := vec.LeadingBytes[copy(padded[:], text)]
+	first, second := binary.LittleEndian.Uint64(padded[:]), binary.LittleEndian.Uint64(padded[8:])
+
+	data, start := vec.Padded(v, vec.ShortBytes), v.Offsets[0]
+	for row, end := range v.Offsets[1:][:len(holds)] {
+		own := data[start : start+vec.ShortBytes]
+		differences := (binary.LittleEndian.Uint64(own)^first)&masks[0] | (binary.LittleEndian.Uint64(own[8:])^second)&masks[1]
+		holds[row] |= uint8(scalar.Bit(differences|uint64(end-start-len(text)) == 0)) ^ flip
+		start = end
 	}
 }

@@ -26,6 +26,8 @@ type values struct {
 	read func(dst *schema.Vector, n int) []datasource.Problem
 	// size returns about how many bytes the next ones need, or anything above a limit. It is nil if that is small.
 	size func(n, limit int) int
+	// pick, if set, passes the next n and appends only some. It does nothing, and returns false, if one may have a problem.
+	pick func(dst *schema.Vector, n int, rows []int32) bool
 	// coded, if set, returns the next n as a coded vector, among the given NULLs if there are any.
 	coded func(n int, nulls []bool) (*schema.Vector, []datasource.Problem)
 }

@@ -122,8 +122,12 @@ var widths = [32]int{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 
 func (s signedness) appendRun2(in *input, dst []int64) []int64 {
 	header := in.byte()
 	if header>>6 == shortRepeat {
-		fillSteps(vec.Extend(&dst, int(header&7)+minRepeats), s.decode(bigEndian(in.take(int(header>>3&7)+1))), 0)
-		return dst
+		// Its most values are written whatever its count, which cannot be foreseen.
+		size := int(header>>3&7) + 1
+		n := s.decode(binary.BigEndian.Uint64(in.take(size)[:slack]) >> (uint(64-8*size) & 63))
+		end := len(dst) + int(header&7) + minRepeats
+		*(*[minRepeats + 7]int64)(vec.Extend(&dst, minRepeats+7)) = [...]int64{n, n, n, n, n, n, n, n, n, n}
+		return dst[:end]
 	}
 	code := header >> 1 & 31
 	values := vec.Extend(&dst, int(header&1)<<8|int(in.byte())+1)
@@ -164,7 +168,21 @@ func bigEndian(data []byte) (n uint64) {
 func unpack(in *input, values []int64, width int) {
 	data := in.take((len(values)*width + 7) / 8)
 	data = data[:len(data)+slack]
-	shift, bit := uint(64-width)&63, uint(0)
+	shift, step := uint(64-width)&63, uint(width)&63
+
+	// Eight values end at a whole byte, so the narrow ones need few loads.
+	for ; width <= 16 && len(values) >= 8; values, data = values[8:], data[width:] {
+		a, b := binary.BigEndian.Uint64(data), binary.BigEndian.Uint64(data[width/2:])<<(4*step&7)
+		eight := (*[8]int64)(values)
+		eight[0], eight[4] = int64(a>>shift), int64(b>>shift)
+		a, b = a<<step, b<<step
+		eight[1], eight[5] = int64(a>>shift), int64(b>>shift)
+		a, b = a<<step, b<<step
+		eight[2], eight[6] = int64(a>>shift), int64(b>>shift)
+		eight[3], eight[7] = int64(a<<step>>shift), int64(b<<step>>shift)
+	}
+
+	bit := uint(0)
 	for i := range values {
 		values[i] = int64(binary.BigEndian.Uint64(data[bit>>3:]) << (bit & 7) >> shift)
 		bit += uint(width)

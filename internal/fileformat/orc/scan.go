@@ -69,9 +69,9 @@ func (s *fileScan) fetchFooters() {
 	s.dropFooters = remote.Prefetch(extents)
 }
 
-// A run of row groups has at most maxRunRows. It goes on across up to maxGap groups that the predicate rules out, since
-// a new run must decompress a chunk of each stream again.
-const maxRunRows, maxGap = 500_000, 3
+// A file has enough runs of row groups for the threads to end together. A new run must decompress a chunk of each stream
+// again, so it has a least size, and goes on across up to maxGap groups that the predicate rules out.
+const runsInAFile, minRunRows, maxRunRows, maxGap = 16, 120_000, 500_000, 3
 
 func (s *fileScan) NextGroup() (rowgroup.Group, error) {
 	for s.request.Err() == nil {
@@ -88,7 +88,7 @@ func (s *fileScan) NextGroup() (rowgroup.Group, error) {
 		g := &groupScan{fileScan: s, stripe: s.stripe, stripeRows: rowgroup.Span{Start: s.before, End: s.after}}
 		g.add(first)
 		fitsRun := func(next int64) bool {
-			return next-s.nextGroup <= maxGap && (next-first)*s.file.stride < maxRunRows
+			return next-s.nextGroup <= maxGap && (next-first)*s.file.stride < min(max(s.file.rows/runsInAFile, minRunRows), maxRunRows)
 		}
 		for next := s.nextGroup; next < groups && fitsRun(next); next++ {
 			if s.groupMayMatch(next) {

@@ -93,3 +93,13 @@ func (c *topColumn) Read(dst *schema.Vector, n int) (*schema.Vector, []datasourc
 	nulls, present := c.takeNulls(n)
 	return c.coded(present, nulls)
 }
+
+func (c *topColumn) ReadPicked(dst *schema.Vector, n int, picked []int32) (*schema.Vector, []datasource.Problem) {
+	if c.pick == nil || (c.nulls != nil && vec.AnyNull(c.nulls.peek(n))) || !c.pick(dst, n, picked) {
+		return nil, nil
+	}
+	c.takeNulls(n)
+	c.at += int64(n)
+	c.next = c.at
+	return dst, nil
+}

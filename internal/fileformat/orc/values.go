@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
-	"math/bits"
 	"slices"
 	"time"
 
@@ -36,7 +35,8 @@ func (o *streamOpener) primitives(field *node, declared schema.Type) (values, er
 	case vec.IsFloat(kind):
 		stored.read = readFloats(o.bytes(dataStream), kind)
 	case kind == schema.Decimal:
-		stored.read = readDecimals(o.bytes(dataStream), o.integers(secondaryStream, signed))
+		d := &decimals{in: o.bytes(dataStream), scales: o.integers(secondaryStream, signed)}
+		stored.read, stored.pick = d.read, d.pick
 	case kind == schema.Date:
 		stored.read = readDates(o.integers(dataStream, signed), o.file.hybrid)
 	case kind == schema.Timestamp:
@@ -47,7 +47,7 @@ func (o *streamOpener) primitives(field *node, declared schema.Type) (values, er
 		stored = directBytes(o.bytes(dataStream), o.integers(lengthStream, unsigned))
 	}
 	if !t.Equal(declared) {
-		stored.read, stored.coded = withCast(stored.read, t, evolve.NewCaster(o.format.policy.Zone)), nil
+		stored = values{read: withCast(stored.read, t, evolve.NewCaster(o.format.policy.Zone)), size: stored.size}
 	}
 	return stored, err
 }
@@ -127,69 +127,6 @@ func readDates(r *runReader[int64], hybrid bool) readFunc {
 		}
 		return problems
 	}
-}
-
-// readDecimals reads digits as zigzag varints of any length. Each has its own scale, since Hive drops trailing zeros.
-func readDecimals(in *input, scales *runReader[int64]) readFunc {
-	return func(dst *schema.Vector, n int) (problems []datasource.Problem) {
-		all := scales.take(n)
-		for row := 0; ; row++ {
-			if row += appendShortDecimals(dst, in, all[row:]); row == n {
-				return problems
-			}
-			digits := readWideVarint(in)
-			status := evolve.AppendDecimal(dst, digits, all[row])
-			if problem := evolve.Settle(dst, status, func() string { return evolve.DecimalText(digits, all[row]) }); problem != nil {
-				problems = evolve.AppendAt(problems, problem, row)
-			}
-		}
-	}
-}
-
-// appendShortDecimals is the fast path of readDecimals. It stops at the first value that is long, is not exact in the
-// vector's type, or is near the end of a chunk, and returns how many it has read.
-func appendShortDecimals(dst *schema.Vector, in *input, scales []int64) (done int) {
-	const topBits, maxShift = 0x8080808080808080, 2
-	limit := int64(scalar.Ten(min(dst.Type.Precision, scalar.Int64Digits)).Lo)
-	data, out := in.ready, vec.Extend(&dst.Decimals, len(scales))
-	for ; done < len(scales) && len(data) >= 8; done++ {
-		word, shift := binary.LittleEndian.Uint64(data), uint64(int64(dst.Type.Scale)-scales[done])
-		ends := ^word & topBits
-		if ends == 0 || shift > maxShift {
-			break
-		}
-		// Keep the bytes of this varint, and close the gaps between their groups of seven bits.
-		word &= (ends ^ (ends - 1)) &^ topBits
-		word = word&0x007f007f007f007f | word&0x7f007f007f007f00>>1
-		word = word&0x00003fff00003fff | word&0x3fff00003fff0000>>2
-		word = word&0x000000000fffffff | word&0x0fffffff00000000>>4
-		n := unzigzag(word) * [...]int64{1, 10, 100}[shift]
-		if n >= limit || n <= -limit {
-			break
-		}
-		out[done], data = schema.Int128(scalar.Widen(n)), data[bits.TrailingZeros64(ends)>>3+1:]
-	}
-	in.ready, dst.Decimals = data, dst.Decimals[:len(dst.Decimals)-len(scales)+done]
-	clear(vec.Extend(&dst.Nulls, done))
-	return done
-}
-
-func readWideVarint(in *input) scalar.Int128 {
-	var lo, hi uint64
-	for shift, more := uint(0), true; more; shift += 7 {
-		b := in.byte()
-		group := uint64(b & 0x7f)
-		if more = b >= 0x80; shift > 128 || bits.Len64(group) > int(128-shift) {
-			rowgroup.Corrupt("a decimal has too many digits")
-		}
-		if shift < 64 {
-			lo, hi = lo|group<<shift, group>>(64-shift)
-		} else {
-			hi |= group << (shift - 64)
-		}
-	}
-	sign := -(lo & 1)
-	return scalar.Int128{Lo: (lo>>1 | hi<<63) ^ sign, Hi: int64(hi>>1 ^ sign)}
 }
 
 // epoch is the local time from which timestamps count: the start of 2015.

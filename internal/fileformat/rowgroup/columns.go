@@ -22,6 +22,7 @@ type Column interface {
 // PickingColumn is a Column that can convert only some of the rows that it passes.
 type PickingColumn interface {
 	// ReadPicked is Read for some of the next n rows. The Row of a problem counts among those.
+	// It may return nil, and then has passed no row.
 	ReadPicked(dst *schema.Vector, n int, picked []int32) (*schema.Vector, []datasource.Problem)
 }
 
@@ -169,7 +170,8 @@ func (c *Columns) fill(b *Batch, i, n int) {
 		v, problems = column.Read(dst, n)
 	case canPick:
 		v, problems = picker.ReadPicked(dst, n, b.picked)
-	default:
+	}
+	if v == nil {
 		column.whole.Truncate(0)
 		v, problems = column.Read(column.whole, n)
 		v, problems = column.pick(dst, v, problems, b.picked)

@@ -48,6 +48,10 @@ func (e *Entries) Size(codes []int64) (size int) {
 func (e *Entries) check(codes []int64) {
 	last := int64(e.values.Len() - 2)
 	var signs int64
+	for ; len(codes) >= 4; codes = codes[4:] {
+		a, b, c, d := codes[0], codes[1], codes[2], codes[3]
+		signs |= (a | b | c | d) | ((last - a) | (last - b) | (last - c) | (last - d))
+	}
 	for _, code := range codes {
 		signs |= code | (last - code)
 	}

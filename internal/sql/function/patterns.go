@@ -1,6 +1,7 @@
 package function
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"github.com/skep/skep/internal/sql/plan"
 	"github.com/skep/skep/internal/value/javaregex"
 	"github.com/skep/skep/internal/value/scalar"
+	"github.com/skep/skep/internal/value/vec"
 )
 
 var patterns = []Function{
@@ -87,12 +89,17 @@ func regexpReplace(r *row, re *javaregex.Regexp) {
 	text := r.bytes(0)
 	out := r.out.Data
 	copied := 0
-	for match := range r.eachMatch(re, text) {
+	template, width := r.bytes(2), 2*re.Groups()+2
+	isPlain := bytes.IndexByte(template, '$') < 0 && bytes.IndexByte(template, '\\') < 0
+	for matches := r.find(re, text, true); len(matches) > 0; matches = matches[width:] {
 		if r.tooLong(int64(len(out) - len(r.out.Data))) {
 			return
 		}
-		out, r.err = appendReplacement(append(out, text[copied:match[0]]...), r.view(2), re, text, match)
-		copied = match[1]
+		if out, copied = vec.AppendShort(out, text[copied:matches[0]]), matches[1]; isPlain {
+			out = vec.AppendShort(out, template)
+		} else {
+			out, r.err = appendReplacement(out, r.view(2), re, text, matches[:width])
+		}
 	}
 	r.setAppended(append(out, text[copied:]...))
 }

@@ -2,10 +2,13 @@ package function
 
 import (
 	"bytes"
+	"math"
+	"slices"
+	"sync"
 
 	"github.com/skep/skep/internal/sql/plan"
 	"github.com/skep/skep/internal/value/javaregex"
-	"github.com/skep/skep/internal/value/scalar"
+	"github.com/skep/skep/internal/value/simd"
 	"github.com/skep/skep/internal/value/vec"
 	"github.com/skep/skep/schema"
 )
@@ -30,36 +33,44 @@ func split(c *call) *plan.Expr {
 
 // splitAtLiteral takes a separator that is a constant.
 func splitAtLiteral(args []*schema.Vector, rows int, out *schema.Vector) {
-	v, parts := args[0], out.Children[0]
-	out.Nulls = append(out.Nulls, v.Nulls...)
+	v, parts, separator := args[0], out.Children[0], args[1].Bytes(0)
+	if out.Nulls = append(out.Nulls, v.Nulls...); len(separator) == 1 && !vec.AnyNull(v.Nulls) {
+		splitAtByte(out, v, separator[0])
+		return
+	}
+
 	for row := range rows {
-		switch text, separator := v.Bytes(row), args[1].Bytes(0); {
-		case v.Nulls[row]:
-		case len(separator) == 1:
-			splitAtByte(parts, text, separator[0])
-		default:
-			for part := range bytes.SplitSeq(text, separator) {
-				parts.Data = vec.AppendShort(parts.Data, part)
-				parts.Offsets = append(parts.Offsets, len(parts.Data))
+		for part := range bytes.SplitSeq(v.Bytes(row), separator) {
+			if !v.Nulls[row] {
+				vec.EndBytes(parts, vec.AppendShort(parts.Data, part))
 			}
 		}
-		out.Offsets = append(out.Offsets, len(parts.Offsets)-1)
+		out.Offsets = append(out.Offsets, parts.Len())
 	}
-	clear(vec.Extend(&parts.Nulls, len(parts.Offsets)-1))
 }
 
-// splitAtByte adds to the Data and the Offsets of parts. It has no branch on a byte, since parts are often short.
-func splitAtByte(parts *schema.Vector, text []byte, separator byte) {
-	size, count := len(parts.Data), len(parts.Offsets)
-	vec.Extend(&parts.Data, len(text))
-	vec.Extend(&parts.Offsets, bytes.Count(text, []byte{separator})+1)
-	data, ends := parts.Data, parts.Offsets
-	for _, b := range text {
-		separates := int(scalar.Bit(b == separator))
-		data[size], ends[count] = b, size
-		size, count = size+1-separates, count+separates
+var idleOffsets = sync.Pool{New: func() any { return new([]int) }}
+
+// splitAtByte finds the separators of all the rows in one search.
+func splitAtByte(out, v *schema.Vector, separator byte) {
+	found := idleOffsets.Get().(*[]int)
+	defer idleOffsets.Put(found)
+	*found = append(simd.AppendEither((*found)[:0], v.Data, 0, separator, separator), math.MaxInt)
+
+	parts, text, separators := out.Children[0], vec.Padded(v, 2*vec.ShortBytes), *found
+	data, ends := slices.Grow(parts.Data, len(text)), vec.Extend(&parts.Offsets, v.Len()+len(separators)-1)
+	start, count := 0, 0
+	for _, rowEnd := range v.Offsets[1:] {
+		for ; separators[0] < rowEnd; separators = separators[1:] {
+			data = vec.AppendShort(data, text[start:separators[0]])
+			ends[count], count, start = len(data), count+1, separators[0]+1
+		}
+		data = vec.AppendShort(data, text[start:rowEnd])
+		ends[count], count, start = len(data), count+1, rowEnd
+		out.Offsets = append(out.Offsets, count)
 	}
-	parts.Data, ends[count] = data[:size], size
+	parts.Data = data
+	clear(vec.Extend(&parts.Nulls, count))
 }
 
 // split is Java's String.split. It fills parts, which is empty.

@@ -121,6 +121,7 @@ const (
 	Sum
 	Min
 	Max
+	BitOr
 )
 
 // ScalarUDF is a function written in Go.

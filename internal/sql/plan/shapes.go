@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"slices"
-
 	"github.com/skep/skep/schema"
 )
 
@@ -44,14 +42,19 @@ func (s *Select) SortedScan() (scan *Scan, where *Expr, exprs []*Expr) {
 		exprs = append(exprs, key.Expr)
 	}
 	for i, e := range exprs {
-		exprs[i] = e.Rewrite(func(e *Expr) *Expr {
-			if at := slices.IndexFunc(inner.Outputs, func(output Output) bool { return e.Op == Column && output.Var == e.Var }); at >= 0 {
-				return inner.Outputs[at].Expr
-			}
-			return nil
-		})
+		exprs[i] = inner.Defined(e)
 	}
 	return inner.MappedScan(), inner.Where, exprs
+}
+
+// Defined returns an expression over the outputs of s as one over its input.
+func (s *Select) Defined(e *Expr) *Expr {
+	return e.Rewrite(func(e *Expr) *Expr {
+		if at := s.outputOf(e.Var); e.Op == Column && at >= 0 {
+			return s.Outputs[at].Expr
+		}
+		return nil
+	})
 }
 
 // Explosion is a scan with a row for each item of one array.

@@ -48,24 +48,53 @@ func isRepeatableInteger(e *plan.Expr) bool {
 }
 
 func countByBitmaps(q *plan.Query, s *plan.Select, counted *plan.Expr) {
-	const bitCount = "bit_count(bit_or(CAST(1 AS UBIGINT) << CAST(CAST($0 AS BIGINT) & 63 AS UBIGINT)))"
+	// Where the rows are a scan's, the two columns go in the same step, so that the scan can aggregate them.
+	rows, _ := s.From.(*plan.Select)
+	if rows != nil && rows.MappedScan() != nil && !rows.Contains(func(e *plan.Expr) bool { return e.Volatile || e.Op >= plan.Aggregate }) {
+		counted = rows.Defined(counted)
+	} else {
+		rows = &plan.Select{From: s.From, KeepsInput: true}
+	}
+	span := q.AddOutput(rows, ofInteger("range_of_64", "CAST($0 AS BIGINT) >> 6", counted, func(from, to []int64) {
+		for i, n := range from {
+			to[i] = n >> 6
+		}
+	}))
+	const bitSQL = "CASE WHEN CAST($0 AS BIGINT) & 63 = 63 THEN -9223372036854775808 ELSE CAST(1 AS BIGINT) << (CAST($0 AS BIGINT) & 63) END"
+	bit := q.AddOutput(rows, ofInteger("bit_of_64", bitSQL, counted, func(from, to []int64) {
+		for i, n := range from {
+			to[i] = 1 << (n & 63)
+		}
+	}))
 
-	rows := &plan.Select{From: s.From, KeepsInput: true}
-	span := q.AddOutput(rows, plan.SQL(schema.Type{Kind: schema.BigInt}, "CAST($0 AS BIGINT) >> 6", counted))
 	ranges := &plan.Select{From: rows, Grouped: true, Keys: append(slices.Clip(s.Keys), span)}
 	ranges.Outputs = plan.PassThrough(s.Keys...)
 	s.From = ranges
-
 	for i, output := range s.Outputs {
 		partial := output.Expr
 		switch {
 		case partial.Var == output.Var:
 			continue
 		case partial.Distinct:
-			partial = aggregate(schema.Type{Kind: schema.TinyInt}, bitCount, counted)
+			bitmap := aggregate(bit.Type, "bit_or($0)", plan.Ref(bit))
+			bitmap.Partial = plan.BitOr
+			s.Outputs[i].Expr = aggregate(partial.Type, "coalesce(sum(bit_count($0)), 0)", plan.Ref(q.AddOutput(ranges, bitmap)))
+			continue
 		case partial.Partial == plan.Sum && vec.IsInteger(partial.Args[0].Type.Kind):
 			partial = aggregate(schema.Type{Kind: plan.Wide}, "sum($0)", partial.Args...) // exact, even for a mean
+			partial.Partial = plan.Sum
 		}
 		s.Outputs[i].Expr = Merged(output.Expr, q.AddOutput(ranges, partial))
 	}
+}
+
+// ofInteger returns a BIGINT that DuckDB and Go can each compute from an integer.
+func ofInteger(name, template string, arg *plan.Expr, compute func(from, to []int64)) *plan.Expr {
+	e := plan.SQL(schema.Type{Kind: schema.BigInt}, template, arg)
+	e.UDF = &plan.ScalarUDF{Name: name, Cheap: true, Eval: func(args []*schema.Vector, rows int, out *schema.Vector) error {
+		out.Nulls = append(out.Nulls, args[0].Nulls...)
+		compute(args[0].Ints[:rows], vec.Extend(&out.Ints, rows))
+		return nil
+	}}
+	return e
 }

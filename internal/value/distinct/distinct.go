@@ -14,10 +14,10 @@ import (
 )
 
 const (
-	maxGroups = 1 << 14
+	maxGroups = 1 << 15
 	// maxKeyBytes limits the total size of the long values of one key.
 	maxKeyBytes = 1 << 20
-	slotBits    = 16
+	slotBits    = 17
 	inlineBytes = vec.ShortBytes
 )
 
@@ -99,8 +99,10 @@ type level struct {
 var seed = maphash.MakeSeed()
 
 func (l *level) reset() {
-	clear(l.slots[:])
-	l.entries, l.long, l.size, l.dictionary = l.entries[:0], l.long[:0], 0, nil
+	if len(l.entries) > 0 {
+		clear(l.slots[:])
+	}
+	l.entries, l.long, l.size, l.known = l.entries[:0], l.long[:0], 0, l.known[:0]
 }
 
 // refine replaces each row's group id with the id of the pair (that group, the row's value in v).
@@ -148,15 +150,21 @@ func fillTextProbes(probes []entry, v *schema.Vector) {
 	}
 }
 
-// findExisting is the fast path of findOrInsert. It stops at the first entry that is long, or is not in the first slot probed.
+// findExisting is the fast path of findOrInsert. It stops at the first entry that is long or new.
 func (l *level) findExisting(ids []uint16, probes []entry) (done int) {
+	entries := l.entries
 	for row, e := range probes[:len(ids)] {
 		e = e.withGroup(ids[row])
-		id := l.slots[e.slot()] - 1
-		if int(id) >= len(l.entries) || l.entries[id] != e || e.isLong() {
-			return row
+		for slot := e.slot(); ; slot++ {
+			id := l.slots[slot%(1<<slotBits)] - 1
+			if int(id) >= len(entries) || e.isLong() {
+				return row
+			}
+			if known := &entries[id]; (known.first^e.first)|(known.second^e.second)|(known.rest^e.rest) == 0 {
+				ids[row] = id
+				break
+			}
 		}
-		ids[row] = id
 	}
 	return len(ids)
 }

@@ -148,6 +148,9 @@ func (re *Regexp) MatchInto(dst []int, text []byte) ([]int, error) {
 // AppendMatches appends, end to end, what Find returns or, if all is set, what FindAll returns. It is their fast path.
 func (re *Regexp) AppendMatches(dst []int, text []byte, all bool) ([]int, error) {
 	if s := re.searcher(); s != nil && (!all || !re.nullable) && re.canUseLinear(text) {
+		if all && len(text) <= maxRunsBytes && s.isOneRun() {
+			return s.first.appendRuns(dst, text), nil
+		}
 		m, found := newMatcher(text), dst
 		for at, more := 0, true; more; at = m.match[1] {
 			extended := m.extend(found, re.groups)

@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"math"
 	"regexp/syntax"
+	"slices"
 	"unicode/utf8"
+
+	"github.com/skep/skep/internal/value/scalar"
 )
 
 // searcher is the fast path for finding a simple pattern anywhere in a text. It tries the steps at each place where they could match.
@@ -83,4 +86,35 @@ func (s *searcher) afterFailure(text []byte, at int) int {
 	}
 	_, size := utf8.DecodeRune(text[at:])
 	return at + max(size, 1)
+}
+
+// maxRunsBytes bounds the room that appendRuns takes for matches that may not come.
+const maxRunsBytes = 1 << 16
+
+// isOneRun reports whether the pattern is only an ASCII class, once or once and more, as in [aeiou] and \s+.
+func (s *searcher) isOneRun() bool {
+	run := s.first
+	return run.kind == runStep && run.next.kind == acceptStep && run.bytes != nil && !run.bytes[utf8.RuneSelf] && !run.lazy &&
+		run.minCount == 1 && (run.maxCount == 1 || run.maxCount == math.MaxInt)
+}
+
+// appendRuns appends all the matches of such a pattern. It has no branch on a byte.
+func (s *step) appendRuns(dst []int, text []byte) []int {
+	has, count := s.bytes, len(dst)
+	dst = slices.Grow(dst, 2*len(text)+2)[:count+2*len(text)+2]
+	if s.maxCount == 1 {
+		for at, b := range text {
+			dst[count], dst[count+1] = at, at+1
+			count += 2 * int(scalar.Bit(has[b]))
+		}
+		return dst[:count]
+	}
+
+	isInside := false
+	for at, b := range text {
+		dst[count] = at
+		count, isInside = count+int(scalar.Bit(has[b] != isInside)), has[b]
+	}
+	dst[count] = len(text)
+	return dst[:count+int(scalar.Bit(isInside))]
 }

@@ -120,3 +120,15 @@ func TestStepsFallBackToTheLinearEngine(t *testing.T) {
 		t.Errorf("the search got %v, %v", match, err)
 	}
 }
+
+func TestRunsOfOneClassEqualTheLinearEngine(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		pattern := rapid.SampledFrom([]string{"[ab]", `\s`, `\w`, "(?i)a"}).Draw(t, "class") + rapid.SampledFrom([]string{"", "+"}).Draw(t, "quantifier")
+		text := []byte(rapid.StringOf(rapid.RuneFrom([]rune("aabAé蜂 -\n"))).Draw(t, "text"))
+		re, _ := Compile(pattern, 0)
+		want, _ := re.FindAll(text)
+		if got, _ := re.AppendMatches([]int{7}, text, true); !re.searcher().isOneRun() || !slices.Equal(got[1:], slices.Concat(want...)) {
+			t.Fatalf("%q is found in %q at %v, want %v", pattern, text, got[1:], want)
+		}
+	})
+}

@@ -111,7 +111,7 @@ func (c *column) useDictionary(values stored, count int) {
 func (c *column) openPage() {
 	body, encoding := c.openLevels()
 	isBoolean := c.field.Type().Kind() == parquet.Boolean
-	c.isCoded = isBoolean || encoding == format.RLEDictionary || encoding == format.PlainDictionary
+	c.isCoded = isBoolean || encoding == format.RLEDictionary || encoding == format.PlainDictionary //nolint:staticcheck // Hive writes it
 	if isBoolean && c.entries == nil {
 		c.useDictionary(booleans, 2)
 	}

@@ -70,7 +70,7 @@ class Documents:
         totals = "count(*), sum(id), round(sum(amount::DECIMAL(18,2))), count(DISTINCT note), max(day::DATE)"
         if len({DUCKDB.execute(f"SELECT {totals} FROM '{file}'").fetchone() for file in files.values()}) > 1:
             raise SystemExit(f"{title}: the Parquet files differ")
-        return Result(title, target, seconds, charted=False)
+        return Result(title, target, seconds)
 
     def to_parquet(self) -> Iterator[Result]:
         array, xml, book = (

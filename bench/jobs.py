@@ -80,7 +80,7 @@ class Jobs:
         seconds = medians({name: in_its_folder(name, run) for name, run in engines.items()}, self.rounds, outputs, same_values)
         if job.out and any(fingerprint(self.folder / name / job.out) != fingerprint(self.folder / "skep" / job.out) for name in engines):
             raise SystemExit(f"the outputs of {job.name} differ")
-        return Result(job.name, job.least, seconds, charted=False)
+        return Result(job.name, job.least, seconds)
 
     def of(self, listing: str, title: str, target: float) -> Iterator[Result]:
         self.generate()
@@ -103,4 +103,4 @@ class Jobs:
                 ("grouped", ["query", str(file), "-e", group_by.format("t")], group_by.format(f"'{file}'")),
             ]:
                 contenders = {"skep": discarding(self.skep, *ours, "-S"), "DuckDB's command": discarding(cli, "-c", theirs)}
-                yield Result(f"1,000 rows of {extension}, {work}", 1, medians(contenders, 3 * self.rounds), charted=False)
+                yield Result(f"1,000 rows of {extension}, {work}", 1, medians(contenders, 3 * self.rounds))

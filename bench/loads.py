@@ -35,7 +35,7 @@ class Loads:
                 "its own conversion to a file": discarding(self.skep.binary, "convert", "-S", "--ddl", self.feed, "--to", file),
             }
             seconds = medians(contenders, self.rounds, {"skep": self.warehouse / "t/dt=1", "its own conversion to a file": file})
-            yield Result(f"A load into {stored_as}", 1 / 1.1, seconds, charted=False)
+            yield Result(f"A load into {stored_as}", 1 / 1.1, seconds)
 
     def growth(self) -> Iterator[str]:
         small, late = self.skep.folder / "small", self.skep.folder / "late"

@@ -11,7 +11,6 @@ from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
 
-import chart
 import functions
 import polars as pl
 from contenders import (
@@ -191,7 +190,7 @@ class Benchmark:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("skep", type=Path, help="the binary")
-    parser.add_argument("folder", type=Path, help="holds feed.gbk and feed.utf8, and gets the other inputs and performance.svg")
+    parser.add_argument("folder", type=Path, help="holds feed.gbk and feed.utf8, and gets the other inputs")
     parser.add_argument("parts", nargs="*", help="the parts to run; by default, all")
     parser.add_argument("--rounds", type=int, default=15)
     arguments = parser.parse_intermixed_args()
@@ -228,12 +227,8 @@ def main() -> None:
         *(f"{name} {version(name)}" for name in ("duckdb", "polars", "chdb", "pyspark")),
     )
     print(HEADER)
-    results = []
     for result in (result for name in wanted if name in timed for result in timed[name]()):
-        results.append(result)
         print(result.row(), flush=True)
-    if not arguments.parts:
-        (folder / "performance.svg").write_text(chart.draw([result for result in results if result.charted]))
     for name in wanted:
         if name in tables:
             for line in chain([""], tables[name]()):

@@ -57,7 +57,6 @@ class Result:
     target: float
     seconds: dict[str, float]
     note: str = ""
-    charted: bool = True
 
     @property
     def others(self) -> list[tuple[str, float]]:

@@ -151,7 +151,7 @@ class Workload:
         for query in work:
             ours = {"skep": partial(output, *self.command(storage.lower(), query.hive))}
             seconds = medians(ours | peers(query), rounds, same=same_values)
-            results.append(Result(f"{query.name}, on {storage}", targets[0], seconds, charted=False))
+            results.append(Result(f"{query.name}, on {storage}", targets[0], seconds))
             yield results[-1]
         means = {
             "skep": geometric_mean(result.seconds["skep"] for result in results),

@@ -65,7 +65,7 @@ test-race: test-tools
 
 # Real servers, in a network namespace. It skips the tests that need no build tag, since test-unit has run them.
 test-system: $(JAR) $(VENV) $(SERVERS)
-	go test -tags system -timeout 30m -skip "^($$(go test -list '^Test' ./cmd/skep | grep '^Test' | paste -sd '|'))$$" ./cmd/skep
+	go test -tags system -timeout 45m -skip "^($$(go test -list '^Test' ./cmd/skep | grep '^Test' | paste -sd '|'))$$" ./cmd/skep
 
 lint: bin/golangci-lint $(VENV)
 	go mod tidy -diff

@@ -39,4 +39,5 @@ NULL
 `, "query", "shredded.parquet", "-e", "SELECT v FROM t")
 	u.want("0123456789abcdef\t3600000\tNULL\n", "--strict", "-e",
 		"CREATE EXTERNAL TABLE t (u BINARY, m INT, n DATE) STORED AS PARQUET LOCATION 'annotated.parquet'; SELECT * FROM t")
+	u.want("1\t0\n", "query", "annotated.parquet", "-e", "SELECT count(*), count(n) FROM t WHERE n IS NULL")
 }

@@ -56,7 +56,8 @@ var physicalWidths = map[parquet.Kind]int{parquet.Int32: 4, parquet.Float: 4, pa
 
 // decodeValues finds up to count values of a type in a page. PLAIN ones stay where they are.
 func (p *pages) decodeValues(t parquet.Type, encoding format.Encoding, data []byte, count int) stored {
-	s := stored{kind: t.Kind(), data: data, width: physicalWidths[t.Kind()]}
+	kind := parquet.Kind(*t.PhysicalType()) // the null type has no Kind of its own
+	s := stored{kind: kind, data: data, width: physicalWidths[kind]}
 	if s.kind == parquet.FixedLenByteArray {
 		s.width = t.Length()
 	}
